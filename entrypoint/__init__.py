@@ -1,0 +1,1 @@
+"""The workspace container: supervisor, OpenClaw registration, status pages and members."""
