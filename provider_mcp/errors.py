@@ -1,0 +1,43 @@
+"""Failures that a user is meant to read.
+
+    Refusal           names its cause and what to do next; its text is safe to show
+    └── TooLarge      a body passed its byte cap, so a smaller variant may still work
+
+Any other exception is a fault in this program: it is logged, and its text is not shown.
+"""
+
+from pydantic import ValidationError
+
+
+class Refusal(Exception):
+    pass
+
+
+class TooLarge(Refusal):
+    pass
+
+
+def explain(error: ValidationError, most: int = 5) -> str:
+    """The problems in `error` as plain sentences that name each field and never quote its value."""
+    problems = []
+    for problem in error.errors(include_url=False, include_input=False)[:most]:
+        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:40]}" for part in problem["loc"])
+        limits = problem.get("ctx", {})
+        wording = {
+            "missing": "is required",
+            "extra_forbidden": "is not known",
+            "model_type": "must be an object",
+            "list_type": "must be a list",
+            "tuple_type": "must be a list",
+            "string_type": "must be text",
+            "string_too_short": "must not be empty",
+            "string_too_long": f"must be at most {limits.get('max_length')} characters",
+            "too_short": f"must have at least {limits.get('min_length')} entries",
+            "too_long": f"must have at most {limits.get('max_length')} entries",
+            "value_error": str(limits.get("error")),
+        }.get(problem["type"])
+        if wording is None:
+            kind = problem["type"].partition("_")[0]
+            wording = {"int": "must be a whole number", "float": "must be a number"}.get(kind)
+        problems.append(f"{where.lstrip('.')} {wording or problem['msg'].replace('Input should', 'must')}")
+    return "; ".join(problems).strip()

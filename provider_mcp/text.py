@@ -1,0 +1,22 @@
+"""Bounded, inert text."""
+
+import re
+
+# Controls, direction overrides, lone surrogates, invisible tag characters and what XML forbids.
+# Joiners stay: Persian, Indic scripts and emoji need them.
+_HIDDEN = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069"
+    "\ud800-\udfff\ufeff\ufffe\uffff\U000e0000-\U000e007f]"
+)
+
+
+def clean(text: str, limit: int = 200) -> str:
+    """`text` on one line, without hidden characters, cut to `limit` with an ellipsis."""
+    if not text.isprintable() or "  " in text:
+        text = " ".join(_HIDDEN.sub("", " ".join(text.split())).split())
+    text = text.strip()
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def megabytes(count: int) -> str:
+    return f"{count / 2**20:.3g} MiB" if count >= 2**20 else f"{count} bytes"
