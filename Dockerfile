@@ -1,0 +1,40 @@
+# Any Debian 12 image with Node 24 and a user named "node" will do.
+ARG BASE_IMAGE=node:24-bookworm-slim
+FROM ${BASE_IMAGE}
+
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates git libmagic1 python3 python3-venv tini \
+    && rm -rf /var/lib/apt/lists/*
+
+# Behind a proxy that inspects TLS, pass its CA bundle: --secret id=ca,src=FILE
+ARG OPENCLAW_VERSION=2026.9.6
+RUN --mount=type=secret,id=ca \
+    if [ -s /run/secrets/ca ]; then export NODE_EXTRA_CA_CERTS=/run/secrets/ca; fi \
+    && export HOME=/tmp/install \
+    && npm install --prefix /opt/openclaw --ignore-scripts --no-audit --no-fund "openclaw@${OPENCLAW_VERSION}" \
+    && ln -s /opt/openclaw/node_modules/.bin/openclaw /usr/local/bin/ \
+    && openclaw --version \
+    && rm -rf /tmp/*
+
+COPY requirements.txt /opt/tools/
+RUN --mount=type=secret,id=ca \
+    if [ -s /run/secrets/ca ]; then export PIP_CERT=/run/secrets/ca; fi \
+    && python3 -m venv /opt/tools/venv \
+    && /opt/tools/venv/bin/pip install --no-cache-dir -r /opt/tools/requirements.txt
+
+COPY pyproject.toml README.md /opt/tools/source/
+COPY provider_mcp /opt/tools/source/provider_mcp
+COPY entrypoint /opt/tools/source/entrypoint
+RUN --mount=type=secret,id=ca \
+    if [ -s /run/secrets/ca ]; then export PIP_CERT=/run/secrets/ca; fi \
+    && /opt/tools/venv/bin/pip install --no-cache-dir --no-deps /opt/tools/source \
+    && ln -s /opt/tools/venv/bin/provider-mcp /opt/tools/venv/bin/workspace-entrypoint /usr/local/bin/ \
+    && rm -rf /opt/tools/source
+
+USER node
+WORKDIR /home/node
+# The gateway and the status port. The MCP port listens on the container's loopback only.
+EXPOSE 18789 18790
+HEALTHCHECK --interval=15s --timeout=10s --start-period=120s CMD ["workspace-entrypoint", "health"]
+ENTRYPOINT ["tini", "--"]
+CMD ["workspace-entrypoint", "run"]
