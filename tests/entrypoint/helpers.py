@@ -1,0 +1,18 @@
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+ENTRYPOINT = str(Path(sys.executable).with_name("workspace-entrypoint"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def entrypoint(home, *arguments, **env):
+    """Run the installed command to its end, with `home` as its only surroundings."""
+    env = {"HOME": str(home), "PATH": os.defpath, **env}
+    return subprocess.run([ENTRYPOINT, *arguments], cwd=home, env=env, capture_output=True, text=True)
