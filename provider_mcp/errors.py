@@ -6,7 +6,22 @@
 Any other exception is a fault in this program: it is logged, and its text is not shown.
 """
 
-from pydantic import ValidationError
+import errno
+import logging
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # Media workers import this module, and should start without pydantic.
+    from pydantic import ValidationError
+
+_DISK_FIXES = {
+    errno.ENOSPC: "free some disk space",
+    errno.EDQUOT: "free some disk space",
+    errno.EACCES: "give this server's user access to the project",
+    errno.EROFS: "mount the project writable",
+    errno.EPERM: "keep the project on a writable filesystem that has hard links",
+    errno.EXDEV: "keep the project on one filesystem",
+}
 
 
 class Refusal(Exception):
@@ -17,7 +32,19 @@ class TooLarge(Refusal):
     pass
 
 
-def explain(error: ValidationError, most: int = 5) -> str:
+def describe(error: Exception) -> str:
+    """What a user is told about any failure."""
+    if isinstance(error, Refusal):
+        return str(error)
+    if isinstance(error, OSError) and error.errno:
+        fix = _DISK_FIXES.get(error.errno, "check the disk, if repeating the call fails too")
+        return f"A file operation failed: {os.strerror(error.errno)}. Tell the operator to {fix}."
+    reference = os.urandom(4).hex()
+    logging.getLogger("provider_mcp").error("Internal fault %s", reference, exc_info=error)
+    return f"The server has a fault, and repeating will not help. Give the operator the log id {reference}."
+
+
+def explain(error: "ValidationError", most: int = 5) -> str:
     """The problems in `error` as plain sentences that name each field and never quote its value."""
     problems = []
     for problem in error.errors(include_url=False, include_input=False)[:most]:

@@ -1,8 +1,9 @@
 """The base of everything that goes out as JSON."""
 
+from operator import attrgetter
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 MAX_RESULT_CHARACTERS = 16_000
@@ -17,21 +18,31 @@ class Model(BaseModel):
 
 
 class Result(Model):
-    """What a tool answers. Past the size limit, entries leave the end of its `listing` field."""
+    """What a tool answers."""
 
-    listing: ClassVar[str] = "results"
+    listing: ClassVar[str] = "results"  # The dotted path of the list that gives way to the size limit.
     how_to_get_the_rest: ClassVar[str] = "Ask for fewer."
+
+    jpeg: bytes | None = Field(default=None, exclude=True)  # A picture, for clients that can show one.
+
+    @property
+    def outcome(self) -> str:
+        """For the log."""
+        return "ok"
 
     def compact(self) -> str:
         return self.model_dump_json(exclude_none=True)
 
     def within_limit(self) -> str:
+        """As `compact`, dropping entries from the end of the listing until it fits."""
         text = self.compact()
-        entries: list[Any] = getattr(self, self.listing, [])
-        kept = len(entries)
-        while len(text) > MAX_RESULT_CHARACTERS and kept:
-            kept = min(kept - 1, max(kept * MAX_RESULT_CHARACTERS // len(text), kept // 2))
-            changes = {self.listing: entries[:kept], **({"count": kept} if hasattr(self, "count") else {})}
-            notice = f"Shortened to {kept} of {len(entries)} {self.listing}. {self.how_to_get_the_rest}"
-            text = f'{self.model_copy(update=changes).compact()[:-1]},"shortened":"{notice}"}}'
+        if len(text) <= MAX_RESULT_CHARACTERS:
+            return text
+        entries: list[Any] = attrgetter(self.listing)(self)
+        total = len(entries)
+        while len(text) > MAX_RESULT_CHARACTERS and entries:
+            estimate = max(len(entries) * MAX_RESULT_CHARACTERS // len(text), len(entries) // 2)
+            del entries[min(estimate, len(entries) - 1) :]
+            notice = f"Showing {len(entries)} of {total}. {self.how_to_get_the_rest}"
+            text = f'{self.compact()[:-1]},"shortened":"{notice}"}}'
         return text

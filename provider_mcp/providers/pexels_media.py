@@ -1,0 +1,110 @@
+"""Pexels' media hosts: which file to ask for, and fetching it. No key is ever sent to them."""
+
+from collections.abc import Sequence
+from typing import BinaryIO, NamedTuple
+
+import httpx
+
+from provider_mcp.concurrency import Progress, no_progress
+from provider_mcp.errors import Refusal, TooLarge
+from provider_mcp.providers.http import Network, Upstream, check_transient, rate_limit
+from provider_mcp.providers.pexels import Photo, Video, VideoFile
+from provider_mcp.settings import MIB
+from provider_mcp.text import clean, megabytes
+
+HOSTS = ("images.pexels.com", "videos.pexels.com")
+MAX_REDIRECTS = 3
+_FORMATS = {"image/jpeg": "jpg", "image/png": "png", "image/webp": "webp"}
+
+
+class Source(NamedTuple):
+    url: str
+    media_type: str
+
+
+def scaled(url: str, width: int, media_type: str = "image/jpeg") -> Source:
+    """The picture at `url`, `width` wide. The named sizes would make a portrait far narrower."""
+    return Source(f"{url.partition('?')[0]}?auto=compress&cs=tinysrgb&w={width}&fm={_FORMATS[media_type]}", media_type)
+
+
+def photo_source(photo: Photo, width: int, media_type: str) -> Source:
+    return scaled(photo.src.original, min(width, photo.width), media_type)
+
+
+def files_within(video: Video, cap: int) -> list[VideoFile]:
+    """The files not known to pass `cap`, widest first."""
+    files = [file for file in video.video_files if (file.size or 0) <= cap]
+    if not files:
+        raise Refusal(f"Every file of this video is over the limit of {megabytes(cap)}. Pick a shorter one.")
+    return sorted(files, key=lambda file: (-file.width, file.size or 0))
+
+
+def video_sources(video: Video, width: int, cap: int) -> list[Source]:
+    files = files_within(video, cap)
+    if files[-1].width > width:
+        raise Refusal(f"This video has no file as narrow as that. Set max_width to {files[-1].width} or more.")
+    sources = []
+    for file in files:
+        if file.width <= width:
+            sources.append(Source(file.link, "video/mp4"))
+            if file.size:  # Known to fit, so nothing narrower is needed.
+                break
+    return sources
+
+
+class PexelsMedia:
+    def __init__(self, network: Network) -> None:
+        self._upstream = Upstream("Pexels' media host", network)
+
+    async def fetch(
+        self, sources: Sequence[Source], into: BinaryIO, cap: int, progress: Progress = no_progress
+    ) -> Source:
+        """Writes the first of `sources` that fits within `cap`, and says which that was."""
+        for source in sources:
+            try:
+                await self._upstream.retrying(lambda: self._stream(source, into, cap, progress))  # noqa: B023
+            except TooLarge:
+                continue
+            return source
+        raise Refusal(
+            f"The file is too large: over the limit of {megabytes(cap)}. Ask for a narrower one or pick another."
+        )
+
+    async def _stream(self, source: Source, into: BinaryIO, cap: int, progress: Progress) -> None:
+        url = source.url
+        for _ in range(MAX_REDIRECTS + 1):
+            # The image host picks the format by Accept, whatever the extension.
+            async with self._upstream.open(url, {"Accept": source.media_type}) as response:
+                if response.next_request:
+                    url = _allowed(response.next_request.url)
+                    continue
+                self._check(response)
+                into.seek(0)
+                into.truncate()
+                total = int(response.headers.get("content-length", 0)) or None
+                written = reported = 0
+                async for chunk in self._upstream.chunks(response, cap):
+                    written += into.write(chunk)
+                    if written - reported >= MIB or written == total:
+                        reported = written
+                        await progress(written, total, "Downloading")
+                into.flush()
+                return
+        raise Refusal(f"Pexels' media host redirected more than {MAX_REDIRECTS} times. Pick other media.")
+
+    def _check(self, response: httpx.Response) -> None:
+        if response.status_code == 429:
+            raise rate_limit(response)
+        check_transient(response.status_code)
+        if response.status_code != 200:
+            raise Refusal(
+                f"Pexels' media host answered HTTP {response.status_code}: the file may have been removed. "
+                "Search again and pick another."
+            )
+
+
+def _allowed(url: httpx.URL) -> str:
+    if url.scheme != "https" or url.host not in HOSTS or url.port or url.userinfo:
+        where = clean(f"{url.scheme}://{url.netloc.decode()}", 80)
+        raise Refusal(f"The download was redirected to {where}, which is not a Pexels media host. Pick other media.")
+    return str(url)

@@ -1,0 +1,174 @@
+"""Google Places API (New). Google's terms bar storing its content, so nothing here is cached."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+from urllib.parse import quote, urlencode
+
+from pydantic import AliasPath, ConfigDict, Field, OnErrorOmit
+from pydantic.alias_generators import to_camel
+
+from provider_mcp.errors import Refusal
+from provider_mcp.providers.http import Network, Upstream
+from provider_mcp.providers.replies import Handle, Link, Maybe, Name, Reply, Sentence, Word, read_items, read_one
+from provider_mcp.settings import GOOGLE_KEY
+from provider_mcp.state.daily_cap import DailyCap
+from provider_mcp.text import clean
+
+T = TypeVar("T")
+
+BASE = "https://places.googleapis.com/v1"
+# The dearest field in a mask sets the price of the call, so each mask is what its tool returns.
+SUMMARY_FIELDS = (
+    "id,displayName,formattedAddress,primaryType,businessStatus,rating,userRatingCount,websiteUri,googleMapsUri"
+)
+SEARCH_MASK = ",".join(f"places.{field}" for field in SUMMARY_FIELDS.split(",")) + ",nextPageToken"
+DETAILS_MASK = (
+    f"{SUMMARY_FIELDS},location,nationalPhoneNumber,internationalPhoneNumber,regularOpeningHours,movedPlaceId,photos"
+)
+
+_OPERATOR_FAULTS = {
+    "API_KEY_INVALID": f"the key is invalid or expired: replace {GOOGLE_KEY}",
+    "SERVICE_DISABLED": 'the API is off: enable "Places API (New)", which is a separate switch from the old one',
+    "BILLING_DISABLED": "billing is off: enable it for the key's Google Cloud project",
+    "API_KEY_HTTP_REFERRER_BLOCKED": "the key is restricted to HTTP referrers (browsers): use a server key",
+    "API_KEY_SERVICE_BLOCKED": 'the key\'s API restrictions leave out "Places API (New)": add it',
+    "API_KEY_IP_ADDRESS_BLOCKED": "the key does not allow this server's IP address: add it",
+    "API_KEY_IOS_APP_BLOCKED": "the key is restricted to iOS apps: use a server key",
+    "API_KEY_ANDROID_APP_BLOCKED": "the key is restricted to Android apps: use a server key",
+}
+_CALLER_FAULTS = {
+    "Place ID is no longer valid": "This place_id is obsolete. Find the place again with google_places_search.",
+    "Place ID": "This place_id is not valid. Copy an id from google_places_search.",
+    "photo resource": "This photo_name has expired or is invalid. Use a photos[].name from google_place_details.",
+    "paging requests must match": (
+        "This page_token belongs to another search. Repeat the first call's arguments with it, or leave it out."
+    ),
+    "nsupported type": (
+        "Google does not filter by this included_type. Use a business type such as cafe or plumber, or leave it out."
+    ),
+    "included_type": "Google does not know this included_type. Use one such as cafe, or leave it out.",
+}
+
+
+class _Camel(Reply):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class Author(_Camel):
+    display_name: Name
+    uri: Maybe[Link] = None
+    photo_uri: Maybe[Link] = None
+
+
+class Photo(_Camel):
+    name: Annotated[str, Field(pattern=r"^places/[\w-]+/photos/[\w=-]+$", max_length=4000)]
+    author_attributions: list[OnErrorOmit[Author]] = Field([], max_length=10)
+    google_maps_uri: Maybe[Link] = None
+
+
+class Location(_Camel):
+    # Google leaves out a coordinate of exactly 0.
+    latitude: float = Field(0, ge=-90, le=90)
+    longitude: float = Field(0, ge=-180, le=180)
+
+
+class Place(_Camel):
+    id: Handle
+    display_name: Maybe[Sentence] = Field(None, validation_alias=AliasPath("displayName", "text"))
+    formatted_address: Maybe[Sentence] = None
+    primary_type: Maybe[Word] = None
+    business_status: Maybe[Word] = None
+    rating: Maybe[Annotated[float, Field(ge=0, le=5)]] = None
+    user_rating_count: Maybe[Annotated[int, Field(ge=0, le=10**9)]] = None
+    website_uri: Maybe[Link] = None
+    google_maps_uri: Maybe[Link] = None
+    location: Maybe[Location] = None
+    national_phone_number: Maybe[Name] = None
+    international_phone_number: Maybe[Name] = None
+    hours: Maybe[Annotated[list[Sentence], Field(max_length=7)]] = Field(
+        None, validation_alias=AliasPath("regularOpeningHours", "weekdayDescriptions")
+    )
+    moved_place_id: Maybe[Handle] = None
+    # A bad entry keeps its place as None, since photos are named by their index.
+    photos: Maybe[list[Maybe[Photo]]] = None
+
+
+class _Photos(_Camel):
+    photos: list[Maybe[Photo]] = Field([])
+
+
+class _Paging(_Camel):
+    next_page_token: Maybe[Handle] = None
+
+
+class _Media(_Camel):
+    photo_uri: Link
+
+
+class Places:
+    def __init__(self, key: str, network: Network, cap: DailyCap) -> None:
+        self._key = key
+        self._upstream = Upstream("Google Places", network)
+        self._cap = cap
+
+    async def search(self, request: dict[str, Any], mask: str = SEARCH_MASK) -> tuple[list[Place], str | None]:
+        def read(data: dict[str, Any]) -> tuple[list[Place], str | None]:
+            if data and not data.keys() & {"places", "nextPageToken", "searchUri", "contextualContents"}:
+                raise self._upstream.unexpected("a reply of an unexpected shape")
+            places = read_items(self._upstream, Place, data.get("places", []))
+            return places, read_one(self._upstream, _Paging, data).next_page_token
+
+        body = {name: value for name, value in request.items() if value is not None}
+        body["includePureServiceAreaBusinesses"] = True
+        return await self._call("places:searchText", read, mask, body, billed=mask != "places.id")
+
+    async def details(self, place_id: str, language: str | None) -> Place:
+        path = f"places/{quote(place_id, safe='')}" + (f"?languageCode={language}" if language else "")
+        return await self._call(path, lambda data: read_one(self._upstream, Place, data), DETAILS_MASK)
+
+    async def photos(self, place_id: str) -> list[Photo | None]:
+        """The place's photos under fresh names. A mask of `photos` alone is free."""
+        path = f"places/{quote(place_id, safe='')}"
+        found = await self._call(path, lambda data: read_one(self._upstream, _Photos, data), "photos", billed=False)
+        return found.photos
+
+    async def photo_uri(self, name: str, width: int) -> str:
+        path = f"{name}/media?" + urlencode({"maxWidthPx": width, "skipHttpRedirect": "true"})
+        return (await self._call(path, lambda data: read_one(self._upstream, _Media, data))).photo_uri
+
+    async def _call(
+        self,
+        path: str,
+        read: Callable[[dict[str, Any]], T],
+        mask: str | None = None,
+        body: dict[str, Any] | None = None,
+        billed: bool = True,
+    ) -> T:
+        def interpret(status: int, data: dict[str, Any]) -> T:
+            if status != 200 or "error" in data:
+                raise _refusal(status, data.get("error"))
+            return read(data)
+
+        headers = {"X-Goog-Api-Key": self._key} | ({"X-Goog-FieldMask": mask} if mask else {})
+        spend = self._cap.spend if billed else None
+        return await self._upstream.json(f"{BASE}/{path}", interpret, headers=headers, body=body, before_each=spend)
+
+
+def _refusal(status: int, error: Any) -> Refusal:
+    """Google's own words are passed on for a 400 only: the others carry the operator's project number."""
+    whole = str(error)
+    for reason, fix in _OPERATOR_FAULTS.items():
+        if reason in whole:
+            return Refusal(f"Google Places refused the call ({reason}). Tell the operator that {fix}.")
+    for sign, advice in _CALLER_FAULTS.items():
+        if sign in whole:
+            return Refusal(advice)
+    if status == 400:
+        said = clean(str(error.get("message", ""))) if isinstance(error, dict) else ""
+        return Refusal(f'Google Places rejected the request (HTTP 400): "{said}". Check the arguments.')
+    if status == 404:
+        return Refusal("Google Places does not know this place (HTTP 404). Search again for its id.")
+    return Refusal(
+        f"Google Places refused the call (HTTP {status}). Tell the operator to check that {GOOGLE_KEY} "
+        'has permission for "Places API (New)" and that billing is on.'
+    )

@@ -1,0 +1,52 @@
+"""Field types for reading provider replies."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WrapValidator
+
+from provider_mcp.providers.http import Upstream
+from provider_mcp.text import clean
+
+T = TypeVar("T")
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+R = TypeVar("R", bound=BaseModel)
+
+
+def _or_none(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+# An optional field whose bad value costs the field, not the item.
+Maybe = Annotated[T | None, WrapValidator(_or_none)]
+Name = Annotated[str, AfterValidator(lambda text: clean(text, 100))]
+Sentence = Annotated[str, AfterValidator(clean)]
+Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,60}$")]
+Handle = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=2000)]
+Link = Annotated[str, Field(pattern=r"^(?i:https?)://[^\s\p{C}]+$", max_length=2000)]
+Pixels = Annotated[int, Field(gt=0, le=100_000)]
+
+
+def read_one(upstream: Upstream, model: type[R], data: Any) -> R:
+    try:
+        return model.model_validate(data)
+    except ValidationError:
+        raise upstream.unexpected("a reply of an unexpected shape") from None
+
+
+def read_items(upstream: Upstream, model: type[R], items: Any, flaw: str = "malformed") -> list[R]:
+    """The well-formed entries. A page with nothing but bad ones is a failure, not "no results"."""
+    if not isinstance(items, list):
+        raise upstream.unexpected("a reply of an unexpected shape")
+    good = [item for entry in items[:100] if (item := _or_none(entry, model.model_validate))]
+    if items and not good:
+        raise upstream.unexpected(f"{len(items)} results, every one {flaw}")
+    return good
