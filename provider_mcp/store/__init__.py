@@ -1,0 +1,1 @@
+"""Confined, atomic installs and their provenance records. Knows no network."""

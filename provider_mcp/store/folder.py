@@ -1,0 +1,147 @@
+"""File access that never follows a symlink: every step is one name, opened from its parent's descriptor."""
+
+import errno
+import fcntl
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from provider_mcp.errors import Refusal
+from provider_mcp.store.paths import Parts, is_slug, show
+
+LOCK_WAIT_SECONDS = 10.0
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class Folder:
+    """An open folder. `parts` is its place in the project, for messages."""
+
+    def __init__(self, fd: int, parts: Parts = ()) -> None:
+        self.fd = fd
+        self.parts = parts
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self.fd)
+
+    def child(self, name: str) -> "Folder":
+        """Raises FileNotFoundError if it is absent, and Refusal if it is anything but a real folder."""
+        parts = (*self.parts, _single(name))
+        try:
+            fd = os.open(name, _FOLDER, dir_fd=self.fd)
+        except OSError as error:
+            if error.errno not in (errno.ENOTDIR, errno.ELOOP):
+                raise
+        else:
+            # gVisor follows a symlink here despite the flag, so the result is checked too.
+            with _closed_on_failure(fd):
+                if (entry := self.stat(name)) and os.path.samestat(entry, os.fstat(fd)):
+                    return Folder(fd, parts)
+            os.close(fd)
+        raise Refusal(f"{show(parts)} is a symlink or a file. Symlinks are never followed: make it a real folder.")
+
+    def descend(self, names: Parts, create: bool = False) -> "Folder":
+        folder = Folder(os.dup(self.fd), self.parts)
+        for name in names:
+            with folder as parent:
+                if create:
+                    with suppress(FileExistsError):
+                        os.mkdir(name, dir_fd=parent.fd)
+                    # Also when it was there: whoever made it may have been killed before this line.
+                    os.fsync(parent.fd)
+                folder = parent.child(name)
+        return folder
+
+    def nearest(self, names: Parts) -> "Folder":
+        """The deepest folder that exists on the way down `names`."""
+        for length in range(len(names), 0, -1):
+            with suppress(FileNotFoundError):
+                return self.descend(names[:length])
+        return self.descend(())
+
+    def stat(self, name: str) -> os.stat_result | None:
+        try:
+            return os.stat(_single(name), dir_fd=self.fd, follow_symlinks=False)
+        except FileNotFoundError:
+            return None
+
+    def entries(self) -> list[os.DirEntry[str]]:
+        with os.scandir(self.fd) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+
+    def read(self, *names: str) -> BinaryIO:
+        """Opens a regular file. Raises FileNotFoundError if it is absent, and Refusal if it is another kind."""
+        if len(names) > 1:
+            with self.descend(names[:-1]) as parent:
+                return parent.read(names[-1])
+        try:
+            # O_NONBLOCK, or a FIFO would hang the open.
+            fd = os.open(_single(names[0]), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.fd)
+        except OSError as error:
+            if error.errno not in (errno.ELOOP, errno.ENXIO):
+                raise
+        else:
+            with _closed_on_failure(fd):
+                if stat.S_ISREG(os.fstat(fd).st_mode):
+                    return open(fd, "rb")
+            os.close(fd)
+        raise Refusal(f"{show((*self.parts, *names))} is a symlink or a folder, not a file. Use another name.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps out other threads and processes that lock this folder. The lock dies with its holder."""
+        with Folder(os.open(".", _FOLDER, dir_fd=self.fd)) as holder:
+            give_up = time.monotonic() + LOCK_WAIT_SECONDS
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(holder.fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                if time.monotonic() > give_up:
+                    raise Refusal("Another process is holding this project's lock. Try again in a minute.")
+                time.sleep(0.004)
+            yield
+
+
+def _single(name: str) -> str:
+    # O_NOFOLLOW refuses "link" but opens "link/".
+    if "/" in name or name in ("", ".", ".."):
+        raise ValueError("not a single name")
+    return name
+
+
+@contextmanager
+def _closed_on_failure(fd: int) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        os.close(fd)
+        raise
+
+
+def open_root(root: Path) -> Folder:
+    """The projects root, which is the operator's to choose and so may be reached through a symlink."""
+    try:
+        return Folder(os.open(root, os.O_RDONLY | os.O_DIRECTORY))
+    except OSError as error:
+        raise Refusal(
+            f"The projects root {root} cannot be opened: {error.strerror}. Tell the operator to create it "
+            "or to set NEURAL_LABS_PROJECTS_ROOT."
+        ) from None
+
+
+def open_project(root: Path, slug: str) -> Folder:
+    if not is_slug(slug):
+        raise Refusal("project_slug must be a project's folder name: up to 63 letters, digits and inner hyphens.")
+    with open_root(root) as projects:
+        try:
+            return Folder(projects.child(slug).fd)
+        except FileNotFoundError:
+            raise Refusal(
+                f"The project {slug} does not exist. Check project_slug, or first create the folder {root / slug}."
+            ) from None

@@ -1,0 +1,133 @@
+"""Puts staged files into a project: the record first and durably, then the asset, whole, over nothing."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, NamedTuple
+
+from provider_mcp.errors import Refusal
+from provider_mcp.store import content
+from provider_mcp.store.folder import Folder
+from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.records import SCHEMA_VERSION, Damaged, Origin, Record, Stored, read_record, records_of
+from provider_mcp.store.staging import Staged, clear_leftovers
+
+Same = Callable[[Record], bool]
+Undo = list[Callable[[], None]]
+
+
+class NewAsset(NamedTuple):
+    parts: Parts
+    staged: Staged
+    record: Record
+    same: Same  # Recognises the record of an earlier run of this very request.
+
+
+def new_record(origin: Origin, parts: Parts, digests: content.Digests, **facts: Any) -> Record:
+    return Record(
+        **{name: getattr(origin, name) for name in Origin.model_fields},
+        schema_version=SCHEMA_VERSION,
+        relative_path="/".join(parts),
+        bytes=digests.size,
+        blake3=digests.blake3,
+        sha256=digests.sha256,
+        media_type=content.MEDIA_TYPES[content.extension(parts[-1])],
+        downloaded_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        **facts,
+    )
+
+
+def installed(project: Folder, parts: Parts, same: Same) -> Stored | None:
+    """The record if this request's file is at `parts`; None if the name is free; else a refusal."""
+    try:
+        with project.read(*parts) as file:
+            digests = content.digests(file)
+    except FileNotFoundError:
+        return None
+    for stored in records_of(project, digests):
+        if stored.record.relative_path == "/".join(parts) and same(stored.record):
+            return stored
+    raise _taken(parts)
+
+
+def survey(project: Folder, wanted: Sequence[tuple[Parts, Same]]) -> list[Stored | None]:
+    """`installed` for each, at a moment when no install is half done. Clears staging leftovers."""
+    with project.locked():
+        clear_leftovers(project)
+        return [installed(project, parts, same) for parts, same in wanted]
+
+
+def install(project: Folder, assets: Sequence[NewAsset]) -> list[Stored]:
+    """Installs those of `assets` that are not yet there, or, on any failure, none of them."""
+    for asset in assets:
+        asset.staged.sync()
+    with _transaction(project) as (held, undo):
+        earlier = [(asset, installed(project, asset.parts, asset.same)) for asset in assets]
+        stored = [found or _publish_record(project, asset.record, held, undo) for asset, found in earlier]
+        _publish_assets(project, [asset for asset, found in earlier if not found], held, undo)
+        return stored
+
+
+def add_record(project: Folder, record: Record) -> Stored:
+    """Records a file that is already in place."""
+    with _transaction(project) as (held, undo):
+        clear_leftovers(project)
+        return _publish_record(project, record, held, undo)
+
+
+@contextmanager
+def _transaction(project: Folder) -> Iterator[tuple[ExitStack, Undo]]:
+    undo: Undo = []
+    with project.locked(), ExitStack() as held:
+        try:
+            yield held, undo
+        except BaseException:
+            # Backwards, stopping at a step that fails, so that no asset outlives its record.
+            with suppress(OSError):
+                for step in reversed(undo):
+                    step()
+            raise
+
+
+def _publish_record(project: Folder, record: Record, held: ExitStack, undo: Undo) -> Stored:
+    path, name = record.parts[:-1], record.parts[-1]
+    folder = held.enter_context(project.descend(path, create=True))
+    if folder.stat(name):  # An earlier try got this far.
+        stored = read_record(folder, name)
+        if isinstance(stored, Damaged):
+            raise Refusal(f"The record {show(stored.parts)} is damaged. Delete it and repeat this call.")
+    else:
+        undo.append(partial(_remove_if_empty, project, path))
+        staged = held.enter_context(Staged(project, path))
+        staged.file.write(record.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
+        staged.sync()
+        undo.append(partial(staged.unlink, folder, name))
+        staged.link(folder, name)
+        stored = Stored(record.parts, record)
+    os.fsync(folder.fd)
+    return stored
+
+
+def _publish_assets(project: Folder, assets: Sequence[NewAsset], held: ExitStack, undo: Undo) -> None:
+    paths = dict.fromkeys(asset.parts[:-1] for asset in assets)
+    folders = {path: held.enter_context(project.descend(path, create=True)) for path in paths}
+    for asset in assets:
+        folder, name = folders[asset.parts[:-1]], asset.parts[-1]
+        undo.append(partial(asset.staged.unlink, folder, name))
+        try:
+            asset.staged.link(folder, name)
+        except FileExistsError:
+            raise _taken(asset.parts) from None
+    for folder in folders.values():
+        os.fsync(folder.fd)
+
+
+def _remove_if_empty(project: Folder, parts: Parts) -> None:
+    with suppress(OSError, Refusal), project.descend(parts[:-1]) as parent:
+        os.rmdir(parts[-1], dir_fd=parent.fd)
+
+
+def _taken(parts: Parts) -> Refusal:
+    return Refusal(f"{show(parts)} already exists and is another file. Nothing is overwritten: choose another name.")

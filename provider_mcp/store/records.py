@@ -1,0 +1,155 @@
+"""Provenance records: their format, and reading them. docs/provenance.md describes both layouts."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Annotated, Literal, NamedTuple
+
+from blake3 import blake3
+from pydantic import ConfigDict, Field, ValidationError
+
+from provider_mcp.errors import Refusal, explain
+from provider_mcp.models import Model
+from provider_mcp.store.content import Digests
+from provider_mcp.store.folder import Folder
+from provider_mcp.store.paths import Parts
+
+RECORDS: Parts = (".neural-labs", "media")
+SCHEMA_VERSION: Literal[2] = 2
+MAX_RECORD_BYTES = 64 * 1024
+MAX_RECORDS = 50_000
+
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+WebUrl = Annotated[str, Field(pattern=r"^https?://[^\p{Cc}]+$", max_length=600)]
+Recipe = dict[str, str | int | list[float]]
+
+
+class Named(Model):
+    name: str
+    url: WebUrl | None = None
+
+
+PEXELS_LICENSE = Named(name="Pexels License", url="https://www.pexels.com/license/")
+
+
+class Origin(Model):
+    """Where media came from, and whom to credit. Renditions and edits inherit it."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    provider: str
+    kind: Literal["photo", "video", "image"]
+    media_id: int | str
+    query: str = ""
+    page_url: WebUrl
+    source_url: str
+    creator: Named
+    attribution_text: str
+    license: Named | None = None
+
+    @property
+    def stock(self) -> str:
+        """The same for every file made from the same stock."""
+        return f"{self.noun} {self.provider.lower()} {self.media_id}"
+
+    @property
+    def noun(self) -> str:
+        return "Video" if self.kind == "video" else "Photo"
+
+
+class Record(Origin):
+    schema_version: Literal[1, 2]
+    relative_path: str
+    bytes: int
+    blake3: Digest | None = None
+    sha256: Digest
+    media_type: str
+    width: int | None = None
+    height: int | None = None
+    downloaded_at: str
+    derived_from: Digest | None = None
+    recipe: Recipe | None = None
+    trimmed_to_seconds: float | None = None
+
+    @property
+    def parts(self) -> Parts:
+        """Where the record is kept. Its id leaves out the time, so that a retry finds an earlier try's."""
+        if self.schema_version == 1:
+            return (*RECORDS, f"{self.sha256}.json")
+        identity = {"relative_path", "provider", "kind", "media_id", "source_url", "derived_from", "recipe"}
+        record_id = blake3(self.model_dump_json(include=identity).encode()).hexdigest(8)
+        return (*RECORDS, str(self.blake3), f"{record_id}.json")
+
+
+class Stored(NamedTuple):
+    parts: Parts
+    record: Record
+
+
+class Damaged(NamedTuple):
+    parts: Parts
+    problem: str
+
+
+def newest(records: Iterable[Record]) -> Record:
+    return max(records, key=lambda record: record.downloaded_at)
+
+
+def read_record(folder: Folder, name: str) -> Stored | Damaged:
+    parts = (*folder.parts, name)
+    try:
+        with folder.read(name) as file:
+            raw = file.read(MAX_RECORD_BYTES + 1)
+        if len(raw) > MAX_RECORD_BYTES:
+            return Damaged(parts, "it is far too large")
+        record = Record.model_validate_json(raw.decode("utf-8-sig"))
+    except ValidationError as error:
+        return Damaged(parts, explain(error, most=2))
+    except (OSError, Refusal, UnicodeDecodeError):
+        return Damaged(parts, "it is not a readable UTF-8 file")
+    address = parts[len(RECORDS)].removesuffix(".json")
+    if address != (record.sha256 if len(parts) == len(RECORDS) + 1 else record.blake3):
+        return Damaged(parts, "its digest is not the one that it is filed under")
+    return Stored(parts, record)
+
+
+def all_records(project: Folder) -> Iterator[Stored | Damaged]:
+    try:
+        media = project.descend(RECORDS)
+    except FileNotFoundError:
+        return
+    except Refusal:
+        yield Damaged(RECORDS, "it is not a real folder")
+        return
+    with media:
+        entries = media.entries()
+        if len(entries) > MAX_RECORDS:
+            raise Refusal(f"The project has over {MAX_RECORDS:,} provenance records, the limit. Split it.")
+        for entry in entries:
+            if re.fullmatch("[0-9a-f]{64}", entry.name):
+                yield from _filed_under(media, entry.name)
+            elif _is_record_name(entry.name):
+                yield read_record(media, entry.name)
+
+
+def records_of(project: Folder, digests: Digests) -> list[Stored]:
+    """The sound records of these bytes, in either layout."""
+    found: list[Stored | Damaged] = []
+    with suppress(FileNotFoundError), project.descend(RECORDS) as media:
+        found = [*_filed_under(media, digests.blake3), read_record(media, f"{digests.sha256}.json")]
+    return [entry for entry in found if isinstance(entry, Stored)]
+
+
+def _filed_under(media: Folder, digest: str) -> Iterator[Stored | Damaged]:
+    try:
+        with media.child(digest) as folder:
+            yield from (read_record(folder, entry.name) for entry in folder.entries() if _is_record_name(entry.name))
+    except FileNotFoundError:
+        return
+    except Refusal:
+        yield Damaged((*RECORDS, digest), "it is not a real folder")
+
+
+def _is_record_name(name: str) -> bool:
+    # Archives made on a Mac put a "._" twin beside every file.
+    return name.endswith(".json") and not name.startswith(".")

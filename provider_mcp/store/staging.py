@@ -1,0 +1,88 @@
+"""Files being written, which have no name in `site/` until they are whole."""
+
+import errno
+import fcntl
+import os
+import secrets
+from contextlib import ExitStack, suppress
+from typing import BinaryIO, Self
+
+from provider_mcp.errors import Refusal
+from provider_mcp.store.folder import Folder
+from provider_mcp.store.paths import Parts
+
+LEFTOVER_PREFIX = ".neural-labs-staging-"
+_NO_TMPFILE = (errno.EOPNOTSUPP, errno.EISDIR, errno.EINVAL)
+
+
+class Staged:
+    """A file on the filesystem of `destination`, gone on closing unless it was linked.
+
+    It is nameless where O_TMPFILE works. Elsewhere it has a name in the project's own folder and
+    holds a lock for life, which is how `clear_leftovers` tells it from one whose writer was killed.
+    """
+
+    def __init__(self, project: Folder, destination: Parts) -> None:
+        with ExitStack() as cleanup:
+            try:
+                with project.nearest(destination) as folder:
+                    fd = os.open(".", os.O_TMPFILE | os.O_RDWR, 0o600, dir_fd=folder.fd)
+                cleanup.callback(os.close, fd)
+            except OSError as error:
+                if error.errno not in _NO_TMPFILE:
+                    raise
+                fd = _named(project, cleanup)
+            self.file: BinaryIO = open(fd, "r+b", closefd=False)  # noqa: SIM115
+            cleanup.callback(self._discard_buffer)
+            self._cleanup = cleanup.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def sync(self) -> None:
+        self.file.flush()
+        with suppress(PermissionError):  # Some shared mounts fix the modes themselves.
+            os.fchmod(self.file.fileno(), 0o644)
+        os.fsync(self.file.fileno())
+
+    def link(self, folder: Folder, name: str) -> None:
+        """Gives the file its name. Never replaces: raises FileExistsError."""
+        os.link(f"/proc/self/fd/{self.file.fileno()}", name, dst_dir_fd=folder.fd, follow_symlinks=True)
+
+    def unlink(self, folder: Folder, name: str) -> None:
+        """Takes `name` away again, durably, if it is this file's."""
+        entry = folder.stat(name)
+        if entry and os.path.samestat(entry, os.fstat(self.file.fileno())):
+            os.unlink(name, dir_fd=folder.fd)
+            os.fsync(folder.fd)
+
+    def _discard_buffer(self) -> None:
+        with suppress(OSError):
+            self.file.close()
+
+
+def _named(project: Folder, cleanup: ExitStack) -> int:
+    while True:
+        name = LEFTOVER_PREFIX + secrets.token_hex(8)
+        fd = os.open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600, dir_fd=project.fd)
+        cleanup.callback(os.close, fd)
+        cleanup.callback(_remove, project, name)
+        fcntl.flock(fd, fcntl.LOCK_EX)
+        if project.stat(name):  # Else it was cleared in the moment before the lock.
+            return fd
+
+
+def _remove(project: Folder, name: str) -> None:
+    with suppress(OSError):
+        os.unlink(name, dir_fd=project.fd)
+
+
+def clear_leftovers(project: Folder) -> None:
+    for name in os.listdir(project.fd):
+        if name.startswith(LEFTOVER_PREFIX):
+            with suppress(OSError, Refusal), project.read(name) as leftover:
+                fcntl.flock(leftover, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                _remove(project, name)
