@@ -1,0 +1,1 @@
+"""Decoding and encoding. All but `plan` and `mp4` runs in worker processes only."""

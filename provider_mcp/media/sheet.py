@@ -1,0 +1,76 @@
+"""One numbered contact sheet."""
+
+import io
+from typing import BinaryIO, NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from provider_mcp.errors import Refusal
+from provider_mcp.media.decode import Picture, flattened
+
+SIDE = 1200  # OpenClaw scales a larger picture down to this.
+MAX_BYTES = 290_000
+_GAP = 4
+_BACKGROUND = "#1b1d21"
+
+
+class Entry(NamedTuple):
+    number: int
+    caption: str
+    frames: int
+
+
+def compose(*files: BinaryIO, captions: list[tuple[str, int]]) -> tuple[bytes, list[int]]:
+    """A JPEG, and the numbers that could not be shown. Each caption comes with how many of `files` are its."""
+    entries = [Entry(number, *caption) for number, caption in enumerate(captions, start=1)]
+    for columns in (3, 4, 6):
+        places = _flow(entries, columns)
+        rows = places[-1][1] + 1
+        width = SIDE // columns
+        if rows * width * 2 // 3 <= SIDE:
+            break
+    height = min(width * 2 // 3, SIDE // rows)
+    used = max(column + entry.frames for (column, _), entry in zip(places, entries, strict=True))
+    sheet = Image.new("RGB", (used * width, rows * height), _BACKGROUND)
+    draw = ImageDraw.Draw(sheet)
+    font = ImageFont.load_default(22)
+    remaining, missing = iter(files), []
+    for entry, (column, row) in zip(entries, places, strict=True):
+        left, top = column * width + _GAP, row * height + _GAP
+        cell = ((width * entry.frames - 2 * _GAP) // entry.frames, height - 2 * _GAP)
+        shown = [_paste(sheet, next(remaining), (left + n * cell[0], top), cell) for n in range(entry.frames)]
+        if not any(shown):
+            missing.append(entry.number)
+        if entry.frames > 1:
+            draw.rectangle((left, top, left + cell[0] * entry.frames, top + cell[1]), outline="#ffd633", width=2)
+        label = f"{entry.number}  {entry.caption if any(shown) else 'unavailable'}".strip()
+        right = left + draw.textlength(label, font) + 14
+        draw.rectangle((left, top, right, top + 29), fill="#ffd633")
+        draw.text((left + 7, top + 1), label, fill="black", font=font, stroke_width=0.5)
+    for quality in (80, 65, 50, 35, 20, 5):
+        output = io.BytesIO()
+        sheet.save(output, "JPEG", quality=quality, optimize=True)
+        if output.tell() <= MAX_BYTES:
+            break
+    return output.getvalue(), missing
+
+
+def _flow(entries: list[Entry], columns: int) -> list[tuple[int, int]]:
+    places, column, row = [], 0, 0
+    for entry in entries:
+        if column + entry.frames > columns:
+            column, row = 0, row + 1
+        places.append((column, row))
+        column += entry.frames
+    return places
+
+
+def _paste(sheet: Image.Image, file: BinaryIO, corner: tuple[int, int], cell: tuple[int, int]) -> bool:
+    """The whole picture, uncropped, so that its orientation shows."""
+    try:
+        picture = Picture(file)
+        image = flattened(picture.decode(scale=min(cell[0] / picture.size.width, cell[1] / picture.size.height)))
+        sheet.paste(ImageOps.pad(image, cell, color=_BACKGROUND), corner)
+    except (Refusal, ValueError):
+        return False
+    return True
