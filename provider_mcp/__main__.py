@@ -1,0 +1,3 @@
+from provider_mcp.cli import main
+
+main()

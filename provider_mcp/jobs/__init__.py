@@ -1,0 +1,1 @@
+"""Work that joins a provider to a project: download, add to a site, preview."""

@@ -1,0 +1,109 @@
+"""Argument types that forgive what has a plain meaning, and the compact schemas that describe them."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_snake
+
+from provider_mcp.text import clean
+
+T = TypeVar("T")
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _forgive(cls, given: Any) -> Any:
+        """`null` and "" mean left out, and a name may be in camelCase, as results write it."""
+        if not isinstance(given, dict):
+            return given
+        kept = {}
+        for name, value in given.items():
+            name = name if name.islower() else to_snake(name[:60])
+            if isinstance(value, bool):
+                raise ValueError(f"{name[:60]} must not be true or false")
+            if value is not None and (name == "alt" or not isinstance(value, str) or value.strip()):
+                kept[name] = value
+        return kept
+
+    @classmethod
+    def input_schema(cls) -> dict[str, Any]:
+        """Without titles, references, null alternatives or length limits: the agent pays for each word."""
+        whole = cls.model_json_schema()
+
+        def compact(node: dict[str, Any]) -> dict[str, Any]:
+            if "$ref" in node:
+                node = whole["$defs"][node["$ref"].rpartition("/")[2]]
+            node = next(iter(node.get("anyOf", ())), {}) | node
+            kept = {key: value for key, value in node.items() if key in _KEPT and value not in (None, [])}
+            if "properties" in node:
+                kept["properties"] = {name: compact(value) for name, value in node["properties"].items()}
+            if "items" in node:
+                kept["items"] = compact(node["items"])
+            return kept
+
+        return compact(whole)
+
+
+_KEPT = {"type", "description", "enum", "default", "required", "minimum", "maximum", "minItems", "maxItems"}
+
+
+def on_text(change: Callable[[str], Any]) -> BeforeValidator:
+    return BeforeValidator(lambda value: change(value.strip()) if isinstance(value, str) else value)
+
+
+def shaped(pattern: str, wording: str) -> AfterValidator:
+    compiled = re.compile(pattern, re.ASCII)
+
+    def check(value: str) -> str:
+        if not compiled.fullmatch(value):
+            raise ValueError(f"must be {wording}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _as_list(text: str) -> Any:
+    """A list written as JSON text, or with commas."""
+    with suppress(ValueError, RecursionError):
+        if text.startswith("["):
+            return json.loads(text)
+    return text.split(",")
+
+
+def _words(text: str) -> str:
+    if not (words := clean(text, len(text))):
+        raise ValueError("must not be empty")
+    return words
+
+
+def _language(code: str) -> str:
+    language, *rest = code.replace("_", "-").split("-")
+    return "-".join([language.lower(), *(part.title() if len(part) == 4 else part.upper() for part in rest)])
+
+
+Lower = on_text(str.lower)
+Listed = on_text(_as_list)
+Words = Annotated[str, Field(max_length=300), AfterValidator(_words)]
+Limit = Annotated[int, AfterValidator(lambda limit: min(max(limit, 8), 20)), Field(description="8-20")]
+PageNumber = Annotated[int, Field(ge=1, le=1000)]
+Token = Annotated[str, Field(max_length=2000)]
+Slug = Annotated[str, Field(max_length=200, description="The project's folder name")]
+ProjectPath = Annotated[str, Field(max_length=1000)]
+Region = Annotated[
+    str,
+    on_text(lambda code: "GB" if code.upper() == "UK" else code.upper()),
+    shaped("[A-Z]{2}", "a two-letter country code such as US or GB"),
+    Field(description="Country, e.g. GB"),
+]
+Language = Annotated[
+    str, on_text(_language), shaped(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}", "a language code such as en or pt-BR")
+]

@@ -1,0 +1,53 @@
+"""How a tool is declared."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Literal, get_type_hints
+
+from provider_mcp.concurrency import Progress
+from provider_mcp.models import Result
+from provider_mcp.services import Services
+from provider_mcp.settings import GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY
+from provider_mcp.tools.arguments import Arguments
+
+Provider = Literal["googlePlaces", "googleGeocoding", "klipy", "pexels"]
+PROVIDER_KEYS: dict[Provider, str] = {
+    "googlePlaces": GOOGLE_KEY,
+    "googleGeocoding": GOOGLE_KEY,
+    "klipy": KLIPY_KEY,
+    "pexels": PEXELS_KEY,
+}
+# Both are under the 60 seconds after which MCP clients give up by default.
+LOOKUP_SECONDS, FILE_SECONDS = 25.0, 55.0
+
+Run = Callable[[Any, Services, Progress], Awaitable[Result]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    description: str
+    arguments: type[Arguments]
+    run: Run
+    provider: Provider | None
+    writes: bool
+
+    @property
+    def handles_files(self) -> bool:
+        return self.writes or not self.provider
+
+    @property
+    def seconds(self) -> float:
+        return FILE_SECONDS if self.handles_files else LOOKUP_SECONDS
+
+
+def tool(title: str, provider: Provider | None = None, writes: bool = False) -> Callable[[Run], Tool]:
+    """The function's name, docstring and first parameter give the tool's name, description and arguments."""
+
+    def declare(run: Run) -> Tool:
+        description = " ".join((inspect.getdoc(run) or "").split())
+        return Tool(run.__name__, title, description, get_type_hints(run)["given"], run, provider, writes)
+
+    return declare

@@ -1,0 +1,106 @@
+"""The list of tools, and the one path that every call takes, whatever its transport."""
+
+import asyncio
+import json
+import time
+from collections import Counter
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from provider_mcp.concurrency import Progress, no_progress
+from provider_mcp.errors import Refusal, describe, explain
+from provider_mcp.logs import log
+from provider_mcp.models import Result
+from provider_mcp.services import Services
+from provider_mcp.text import clean
+from provider_mcp.tools import geocoding, gifs, pexels_media, pexels_search, places, site
+from provider_mcp.tools.arguments import Arguments
+from provider_mcp.tools.definition import PROVIDER_KEYS, Tool
+
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        places.google_places_search,
+        places.google_place_details,
+        places.google_place_photo,
+        geocoding.google_geocode_address,
+        geocoding.google_reverse_geocode,
+        gifs.search_gif,
+        pexels_search.pexels_search_photos,
+        pexels_search.pexels_search_videos,
+        pexels_media.pexels_download_media,
+        pexels_media.pexels_preview_media,
+        pexels_media.site_add_media,
+        site.site_record_edit,
+        site.site_media_credits,
+        site.site_media_audit,
+    )
+}
+# Calls under way at once. Lookups are counted for each provider, so that a slow one crowds out no other.
+MAX_FILE_CALLS, MAX_LOOKUPS = 48, 256
+
+
+class Reply(NamedTuple):
+    text: str
+    is_error: bool = False
+    jpeg: bytes | None = None
+
+
+class Toolbox:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        keys = services.settings.keys
+        self.available = {
+            name: tool for name, tool in TOOLS.items() if not tool.provider or PROVIDER_KEYS[tool.provider] in keys
+        }
+        self._under_way: Counter[str | None] = Counter()
+
+    async def call(self, name: str, arguments: dict[str, Any], progress: Progress = no_progress) -> Reply:
+        """Never raises, unless cancelled. Logs one line."""
+        started, outcome = time.perf_counter(), "cancelled"
+        redact = self.services.redactor.text
+        try:
+            tool = self._find(name)
+            result = await self._run(tool, self._validate(tool, arguments), progress)
+            outcome = result.outcome
+            return Reply(redact(result.within_limit()), jpeg=result.jpeg)
+        except Exception as error:
+            message = clean(redact(describe(error)), 1500)
+            outcome = f"error ({message[:120]})"
+            return Reply(f"Error: {message}", is_error=True)
+        finally:
+            log.info(
+                "%s %s %.0f ms", name if name in TOOLS else "unknown", outcome, (time.perf_counter() - started) * 1000
+            )
+
+    def _find(self, name: str) -> Tool:
+        if tool := self.available.get(name):
+            return tool
+        if (tool := TOOLS.get(name)) and tool.provider:
+            raise Refusal(f"{name} is not configured. Tell the operator to set {PROVIDER_KEYS[tool.provider]}.")
+        raise Refusal(f"Unknown tool. Use one of: {', '.join(self.available)}.")
+
+    def _validate(self, tool: Tool, arguments: dict[str, Any]) -> Arguments:
+        # It would otherwise go to another provider, or into a record or a page.
+        written = json.dumps(arguments)
+        if self.services.redactor.text(written) != written:
+            raise Refusal("An argument holds a provider key. Remove it: these tools add the keys themselves.")
+        try:
+            return tool.arguments.model_validate(arguments)
+        except ValidationError as error:
+            names = ", ".join(tool.arguments.model_fields)
+            raise Refusal(f"Invalid arguments: {explain(error)}. {tool.name} takes {names}.") from None
+
+    async def _run(self, tool: Tool, given: Arguments, progress: Progress) -> Result:
+        group, most = (None, MAX_FILE_CALLS) if tool.handles_files else (tool.provider, MAX_LOOKUPS)
+        if self._under_way[group] >= most:
+            raise Refusal(f"The server is at its limit of {most} such calls at once. Repeat this one in 10 seconds.")
+        self._under_way[group] += 1
+        try:
+            async with asyncio.timeout(tool.seconds):
+                return await tool.run(given, self.services, progress)
+        except TimeoutError:
+            raise Refusal(f"The call timed out after {tool.seconds:g} seconds. It is safe to repeat.") from None
+        finally:
+            self._under_way[group] -= 1
