@@ -1,0 +1,79 @@
+from contextlib import asynccontextmanager
+
+import pytest
+import respx
+from hypothesis import settings as hypothesis_settings
+
+from provider_mcp import launch
+from provider_mcp.providers import http
+from provider_mcp.server import Server
+from provider_mcp.services import Services
+from provider_mcp.settings import Settings
+from provider_mcp.simulator import Simulator
+from provider_mcp.simulator.messages import KEYS
+from provider_mcp.tools.toolbox import Toolbox
+
+# isort: split
+# After the server, which keeps FastMCP from reading the checkout's .env.
+from fastmcp import Client
+
+pytest.register_assert_rewrite("tests.support")
+from tests.support.clients import Tools  # noqa: E402
+from tests.support.web import Web  # noqa: E402
+
+hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def web(monkeypatch):
+    """Stands in for every provider in this process, with no wait between retries."""
+    monkeypatch.setattr(http, "BACKOFF_SECONDS", 0)
+    with respx.mock(assert_all_called=False) as router:
+        yield Web(router)
+
+
+@pytest.fixture
+def start(tmp_path, web):
+    """`async with start(VARIABLE=...) as tools`: a server in this process. Starts share their folders."""
+
+    @asynccontextmanager
+    async def started(**variables):
+        folders = {"NEURAL_LABS_PROJECTS_ROOT": tmp_path / "projects", "NEURAL_LABS_STATE_DIR": tmp_path / "state"}
+        settings = Settings.model_validate(KEYS | folders | variables)
+        async with Client(Server(Toolbox(Services(settings)))) as client:
+            yield Tools(client, tmp_path)
+
+    return started
+
+
+@pytest.fixture
+async def tools(start):
+    async with start() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def simulator_process():
+    with Simulator() as running:
+        yield running
+
+
+@pytest.fixture
+def simulator(simulator_process):
+    simulator_process.reset()
+    return simulator_process
+
+
+@pytest.fixture
+def server(tmp_path, simulator):
+    """A real server process on the simulator, at the most verbose log level."""
+    with launch.serving(tmp_path, simulator.env | {"NEURAL_LABS_LOG_LEVEL": "debug"}) as running:
+        yield running
+
+
+@pytest.fixture
+async def live(tmp_path, server):
+    """`tools` for that process, over HTTP."""
+    async with Client(server.url) as client:
+        yield Tools(client, tmp_path)
