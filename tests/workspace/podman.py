@@ -1,0 +1,94 @@
+"""Podman with a store of its own, and a base image made here, since tests pull nothing from a registry."""
+
+import json
+import os
+import re
+import shutil
+import ssl
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.parts import PATH, need
+
+BASE = "localhost/base:bookworm"
+
+
+def run(*command, check=True, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert not check or result.returncode == 0, f"{command}\n{result.stdout[-3000:]}\n{result.stderr[-3000:]}"
+    return result
+
+
+class Podman:
+    def __init__(self, folder, outside):
+        self.folder = folder
+        self.store = folder / "store"
+        self._outside = outside
+        self._program = need("podman")
+        settings = folder / ".config/containers"
+        settings.mkdir(parents=True)
+        (folder / "tmp").mkdir()
+        (settings / "policy.json").write_text(json.dumps({"default": [{"type": "insecureAcceptAnything"}]}))
+        (settings / "storage.conf").write_text(
+            f'[storage]\ndriver="overlay"\ngraphroot="{self.store}"\nrunroot="{folder}/run"\n'
+        )
+        (settings / "containers.conf").write_text(
+            f'[engine]\ncgroup_manager="cgroupfs"\nevents_logger="file"\n'
+            f'tmp_dir="{folder}/tmp/libpod"\nimage_copy_tmp_dir="{folder}/tmp"\n'
+            f'[network]\nnetwork_config_dir="{folder}/net"\n'
+            f'[containers]\ndefault_ulimits=["nofile=4096:4096","nproc=4096:4096"]\n'
+        )
+        self.env = {
+            "PATH": PATH,
+            "HOME": str(folder),
+            "TMPDIR": str(folder / "tmp"),
+            "CONTAINERS_CONF": str(settings / "containers.conf"),
+            "CONTAINERS_STORAGE_CONF": str(settings / "storage.conf"),
+            "PODMAN_IGNORE_CGROUPSV1_WARNING": "1",
+        }
+
+    def __call__(self, *arguments, **options):
+        return run(self._program, *arguments, env=self.env, **options)
+
+    def make_base(self):
+        """Like the default base: a minimal Debian 12, Node 24, and a user named node."""
+        node = Path(run(need("node"), "-p", "process.execPath").stdout.strip())
+        prefix, staged, archive = node.parents[1], self.folder / "node", self.folder / "base.tar"
+        shutil.copytree(prefix / "lib/node_modules/npm", staged / "lib/node_modules/npm", symlinks=True)
+        (staged / "bin").mkdir()
+        shutil.copy(node, staged / "bin")
+        for library in re.findall(f"=> ({re.escape(str(prefix))}.*) \\(", run("ldd", node).stdout):
+            shutil.copy(library, staged / "lib")
+        sources = [*Path("/etc/apt").glob("sources.list"), *Path("/etc/apt/sources.list.d").glob("debian.sources")]
+        hooks = [
+            f"copy-in {staged} /opt",
+            'ln -s /opt/node/bin/node "$1/usr/local/bin/node"',
+            'ln -s /opt/node/lib/node_modules/npm/bin/npm-cli.js "$1/usr/local/bin/npm"',
+            'chroot "$1" useradd --uid 1000 --create-home node',
+        ]
+        options = ["--mode=root", "--variant=minbase", *(f"--customize-hook={hook}" for hook in hooks)]
+        run(*self._outside, need("mmdebstrap"), *options, "bookworm", archive, *sources)
+        self("import", archive, BASE)
+        archive.unlink()
+
+    def build(self, context, tag):
+        options = ["--pull=never", "--network=host", "--format=docker", f"--build-arg=BASE_IMAGE={BASE}"]
+        if trusted := ssl.get_default_verify_paths().cafile:
+            options.append(f"--secret=id=ca,src={trusted}")
+        proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+        run(*self._outside, self._program, "build", *options, "-t", tag, context, env=self.env | proxies)
+
+
+@contextmanager
+def own_podman(outside):
+    # Not pytest's folder: socket paths below this one must stay short, and a store is too big to keep.
+    podman = Podman(Path(tempfile.mkdtemp(prefix="podman-", dir="/tmp")), outside)
+    try:
+        yield podman
+    finally:
+        podman("rm", "--all", "--force", "--time=0", check=False)
+        podman("rmi", "--all", "--force", check=False)
+        run("umount", podman.store / "overlay", check=False)
+        shutil.rmtree(podman.folder, ignore_errors=True)

@@ -1,0 +1,96 @@
+"""Registration against the real OpenClaw command line."""
+
+import json
+
+import pytest
+
+from entrypoint.openclaw import OpenClaw
+from entrypoint.registration import Registration
+from provider_mcp.errors import Refusal
+
+pytestmark = pytest.mark.timeout(300)
+ENDPOINT = "http://127.0.0.1:8792/mcp"
+
+
+def registration_in(deployment, config=None, **env):
+    if config is not None:
+        deployment.config.parent.mkdir()
+        deployment.config.write_text(json.dumps(config))
+    return Registration(OpenClaw(deployment.home, deployment.env | env), ENDPOINT, deployment.projects.parent)
+
+
+async def test_it_keeps_every_other_setting_and_a_repeat_writes_nothing(deployment):
+    other = {"url": "http://127.0.0.1:9000/mcp", "transport": "streamable-http"}
+    registration = registration_in(
+        deployment,
+        {
+            "gateway": {"mode": "local", "port": 19000},
+            "skills": {"load": {"extraDirs": ["${HOME}/own-skills"]}},
+            "mcp": {
+                "servers": {
+                    "other": other,
+                    "neural-labs-tools": {
+                        "url": "http://127.0.0.1:1234/old",
+                        "enabled": False,
+                        "requestTimeoutMs": 90_000,
+                        "headers": {"X-Team": "${TEAM}"},
+                        "toolFilter": {"exclude": ["search_gif"]},
+                    },
+                }
+            },
+        },
+        TEAM="web",
+    )
+
+    await registration.register()
+
+    config = json.loads(deployment.config.read_text())
+    assert config["gateway"] == {"mode": "local", "port": 19000}
+    assert config["skills"]["load"]["extraDirs"] == ["${HOME}/own-skills", str(deployment.home / "skills")]
+    assert config["mcp"]["servers"] == {
+        "other": other,
+        "neural-labs-tools": {
+            "url": ENDPOINT,
+            "transport": "streamable-http",
+            "enabled": False,
+            "connectionTimeoutMs": 5_000,
+            "requestTimeoutMs": 90_000,
+            "supportsParallelToolCalls": True,
+            "headers": {"X-Team": "${TEAM}", "X-Neural-Labs-Client": "openclaw"},
+            "toolFilter": {"exclude": ["search_gif", "resources_*", "prompts_*"]},
+        },
+    }
+    assert not await registration.attached()
+
+    def config_files():
+        return {path: path.stat().st_mtime_ns for path in deployment.config.parent.glob("openclaw.json*")}
+
+    before = config_files()
+    await registration.register()
+    assert config_files() == before
+
+
+async def test_attached_follows_the_config(deployment):
+    registration = registration_in(deployment, OPENCLAW_GATEWAY_TOKEN="the-operators-own-token")
+    assert not await registration.attached()
+
+    await registration.register()
+
+    registered = deployment.config.read_text()
+    assert json.loads(registered)["gateway"]["auth"] == {"mode": "token"}
+    assert await registration.attached()
+    for edited in registered.replace(":8792", ":8793"), registered.replace("neural-labs-tools", "x"), "{":
+        deployment.config.write_text(edited)
+        assert not await registration.attached()
+    deployment.config.write_text(registered)
+    assert await registration.attached()
+    deployment.config.unlink()
+    assert not await registration.attached()
+
+
+async def test_a_program_under_the_same_name_is_not_mistaken_for_this_server(deployment):
+    config = {"mcp": {"servers": {"neural-labs-tools": {"command": "true"}}}}
+
+    with pytest.raises(Refusal, match="openclaw mcp unset neural-labs-tools"):
+        await registration_in(deployment, config).register()
+    assert json.loads(deployment.config.read_text()) == config
