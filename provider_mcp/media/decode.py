@@ -3,9 +3,10 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, product
 from typing import BinaryIO
 
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps
 
 from provider_mcp.errors import Refusal
 from provider_mcp.media.plan import MAX_PIXELS, Size
@@ -67,14 +68,21 @@ def _to_srgb(image: Image.Image) -> Image.Image:
         # Browsers ignore a profile that is broken or does not fit the pixels, and so does this.
         with suppress(OSError, ImageCms.PyCMSError):
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-            if not ImageCms.getProfileDescription(source).startswith("sRGB"):
-                srgb = ImageCms.createProfile("sRGB")
-                image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
+            transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), base, "RGB")
+            if base != "RGB" or _changes_colours(transform):
+                image = transform.apply(image)
     if image.mode != "RGB":
         image = image.convert("RGB")
     if alpha and alpha.getextrema()[0] != 255:
         image.putalpha(alpha)
     return image
+
+
+def _changes_colours(transform: ImageCms.ImageCmsTransform) -> bool:
+    """Most profiles are sRGB under some name, and converting from one costs more than decoding."""
+    levels = 0, 32, 96, 160, 224, 255
+    probe = Image.frombytes("RGB", (len(levels) ** 3, 1), bytes(chain(*product(levels, repeat=3))))
+    return max(ImageChops.difference(probe, transform.apply(probe)).tobytes()) > 2
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def render(source: BinaryIO, output: BinaryIO, poster: BinaryIO, *, credit: str,
             writer.metadata["copyright"] = credit
             stream = reader.streams.video[0]
             copy = _playable(stream, first)
-            trimmed = _write(writer, _copied(reader, writer) if copy else _encoded(reader, writer, first))
+            trimmed = _write(writer, (_copied if copy else _encoded)(reader, writer, first))
         picture = _first_frame(output).to_image()  # type: ignore[no-untyped-call]
     except (av.FFmpegError, IndexError, StopIteration) as error:
         if isinstance(error, OSError) and error.errno and error.errno > 0:
@@ -68,13 +68,15 @@ def _playable(stream: VideoStream, frame: av.VideoFrame) -> bool:
     )
 
 
-def _copied(reader: InputContainer, writer: OutputContainer) -> Packets:
-    stream = reader.streams.video[0]
+def _copied(reader: InputContainer, writer: OutputContainer, first: av.VideoFrame) -> Packets:
+    stream, start = reader.streams.video[0], first.pts or 0
     target = writer.add_stream_from_template(stream)
     for packet in reader.demux(stream):
         if packet.is_corrupt:
             raise IndexError("a frame's data is missing")
-        if packet.dts is not None:
+        if packet.dts is not None and packet.pts is not None:
+            # A fragmented file can start late, which would show as a pause in every loop.
+            packet.pts, packet.dts = packet.pts - start, packet.dts - start
             packet.stream = target
             yield packet
 
@@ -104,6 +106,7 @@ def _encoded(reader: InputContainer, writer: OutputContainer, first: av.VideoFra
 
     give_up, late = time.monotonic() + ENCODE_SECONDS, False
     for frame in reader.decode(stream):
+        frame.pts = (frame.pts or 0) - (first.pts or 0)
         graph.vpush(frame)
         scaled = graph.vpull()
         scaled.pict_type = av.video.frame.PictureType.NONE
