@@ -2,6 +2,7 @@
 
 from provider_mcp.errors import Refusal
 from provider_mcp.store import content
+from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.installer import add_record, new_record
 from provider_mcp.store.paths import Parts, show
@@ -20,18 +21,27 @@ def record_edit(project: Folder, edited: Parts, source: Parts) -> Stored:
     if found != expected:
         raise Refusal(f"{show(edited)} holds {found}, not {expected}. Give it the matching extension.")
 
-    parent = _parent(project, source)
+    origin = _digests(project, source)
+    # A collage has a record for each piece of stock in it, and passes them all on.
+    parents = _parents(project, source, origin)
+    stored = [_inherit(project, edited, digests, parent, source, origin) for parent in parents]
+    return stored[0]
+
+
+def _inherit(
+    project: Folder, edited: Parts, digests: Digests, parent: Record, source: Parts, origin: Digests | None
+) -> Stored:
     for stored in records_of(project, digests):
         if stored.record.relative_path == "/".join(edited) and stored.record.stock == parent.stock:
             return stored
-    digest = parent.blake3 or _blake3_if_intact(project, source, parent)
     recipe = {"tool": "site_record_edit", "source": "/".join(source)}
-    if not digest:  # A parent in the old layout that is gone is known by its SHA-256 alone.
+    derived_from = origin.blake3 if origin and origin.sha256 == parent.sha256 else parent.blake3
+    if not derived_from:  # A parent in the old layout that is gone is known by its SHA-256 alone.
         recipe["sourceSha256"] = parent.sha256
-    return add_record(project, new_record(parent, edited, digests, derived_from=digest, recipe=recipe))
+    return add_record(project, new_record(parent, edited, digests, derived_from=derived_from, recipe=recipe))
 
 
-def _digests(project: Folder, parts: Parts) -> content.Digests | None:
+def _digests(project: Folder, parts: Parts) -> Digests | None:
     try:
         with project.read(*parts) as file:
             return content.digests(file)
@@ -39,21 +49,17 @@ def _digests(project: Folder, parts: Parts) -> content.Digests | None:
         return None
 
 
-def _blake3_if_intact(project: Folder, source: Parts, parent: Record) -> str | None:
-    digests = _digests(project, source)
-    return digests.blake3 if digests and digests.sha256 == parent.sha256 else None
-
-
-def _parent(project: Folder, source: Parts) -> Record:
+def _parents(project: Folder, source: Parts, origin: Digests | None) -> list[Record]:
     """By its bytes; failing that by its path, since it may have been edited in place or removed."""
-    digests = _digests(project, source)
-    records = [stored.record for stored in records_of(project, digests)] if digests else []
+    records = [stored.record for stored in records_of(project, origin)] if origin else []
     if not records:
         everything = (entry.record for entry in all_records(project) if isinstance(entry, Stored))
         records = [record for record in everything if record.relative_path == "/".join(source)]
+        last = newest(records).sha256 if records else None
+        records = [record for record in records if record.sha256 == last]
     if not records:
         raise Refusal(
             f"{show(source)} has no provenance record. source_path must be a file that these tools installed "
             "or recorded; the owner's own photos need no record."
         )
-    return newest(records)
+    return list({record.stock: record for record in records}.values())

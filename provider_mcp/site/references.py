@@ -8,8 +8,14 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tinycss2.bytes import decode_stylesheet_bytes
 
+from provider_mcp.errors import Refusal
 from provider_mcp.store.content import MEDIA_TYPES
 
+MAX_NESTING = 1000
+_TAG = re.compile(rb"<(?:!--.*?(?:-->|\Z)|script\b.*?(?:</script|\Z)|(/?)([a-z][\w-]*+)([^<>]*+)>)", re.I | re.S)
+_NEEDS_NO_END_TAG = re.compile(
+    rb"a|area|base|br|col|d[dt]|embed|hr|img|input|li|link|meta|option|p|param|r[pt]|source|t[dhr]|track|wbr", re.I
+)
 _LOADING_ATTRIBUTES = {"src", "poster", "background", "xlink:href"}
 _SET_ATTRIBUTES = {"srcset", "imagesrcset"}
 _LOADING_LINKS = {"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload", "manifest", "mask-icon"}
@@ -40,6 +46,7 @@ def read_script(source: bytes) -> Document:
 
 
 def read_html(source: bytes) -> Document:
+    _check_nesting(source)
     tree = LexborHTMLParser(source, encoding=True)
     page = Document()
     unseen = []
@@ -62,6 +69,18 @@ def read_html(source: bytes) -> Document:
     if page.seen_links and tree.root:
         page.text = tree.root.text()
     return page
+
+
+def _check_nesting(source: bytes) -> None:
+    """Parsing takes time in the square of the depth, so a rough count comes first."""
+    if source.count(b"<") <= MAX_NESTING:
+        return
+    depth = 0
+    for closes, name, rest in _TAG.findall(source):
+        if name and not rest.endswith(b"/") and not _NEEDS_NO_END_TAG.fullmatch(name):
+            depth = max(0, depth + (-1 if closes else 1))
+            if depth > MAX_NESTING:
+                raise Refusal(f"is over the limit of {MAX_NESTING:,} nested elements. Close its tags.")
 
 
 def _image_label(link: LexborNode) -> str:
