@@ -81,8 +81,8 @@ def read_env_file(path: Path = ENV_FILE) -> dict[str, str]:
 def load_settings() -> Settings:
     from_file = read_env_file()
     for name in NETWORK_VARIABLES:
-        if from_file.get(name):
-            os.environ.setdefault(name, from_file[name].strip())
+        if from_file.get(name) and not os.environ.get(name):
+            os.environ[name] = from_file[name].strip()
     values = {name: value.strip() for name, value in {**from_file, **os.environ}.items() if value.strip()}
     try:
         return Settings.model_validate(values)

@@ -1,0 +1,140 @@
+import json
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+import httpx
+import pytest
+from fastmcp import Client
+from fastmcp.client.transports import StdioTransport, StreamableHttpTransport
+
+from provider_mcp import launch
+from tests.support.clients import SLUG, Tools
+
+
+def download(token):
+    return {"download_token": token, "project_slug": SLUG, "relative_path": "site/assets/a.jpg", "max_width": 200}
+
+
+async def test_a_token_from_the_server_works_in_call_and_the_gate_commands_follow(live, run, simulator):
+    done = run("call", "pexels_download_media", json.dumps(download(await live.token())), **simulator.env)
+    assert (done.returncode, json.loads(done.stdout)["status"], done.stderr) == (0, "downloaded", "")
+
+    page = live.site / "index.html"
+    page.write_text("<img alt src=assets/a.jpg>")
+    failed = run("audit", SLUG)
+    assert failed.returncode == 1
+    assert failed.stdout.startswith("error: missing_credit: site/assets/a.jpg")
+    page.write_text(page.read_text() + run("credits", SLUG).stdout)
+    passed = run("audit", SLUG, "--json")
+    assert (passed.returncode, json.loads(passed.stdout)) == (0, {"ok": True, "findings": []})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("call", "search_gif", '{"query": "a"}'), "KLIPY_API_KEY"),
+        (("call", "site_media_audit"), "project_slug is required"),
+        (("call", "site_media_audit", "{'a': 1}"), "not JSON"),
+        (("call", "site_media_audit", "[]"), "one JSON object"),
+        (("audit", "absent"), "does not exist"),
+        (("credits", "../x"), "project_slug"),
+    ],
+)
+def test_errors_exit_1_without_a_traceback(run, arguments, words):
+    done = run(*arguments)
+    assert done.returncode == 1
+    assert (done.stdout + done.stderr).startswith("Error: ")
+    assert words in done.stdout + done.stderr
+
+
+def test_call_reads_standard_input_and_the_env_file(run, simulator, tmp_path):
+    (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in simulator.env.items()))
+    assert "chmod 600" in run("serve").stderr
+    (tmp_path / ".env").chmod(0o600)
+    done = run("call", "search_gif", "-", stdin='\ufeff{"query": "cat"}', SSL_CERT_FILE="")
+    assert json.loads(done.stdout)["count"] == 12
+
+
+async def test_call_shows_progress_on_a_terminal(live, simulator, tmp_path):
+    ours, theirs = pty.openpty()
+    command = [*launch.COMMAND, "call", "pexels_download_media", json.dumps(download(await live.token()))]
+    environment = launch.scratch_environment(tmp_path, simulator.env | {"TERM": "xterm"})
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, stderr=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+        assert json.load(process.stdout)["status"] == "downloaded"
+    os.close(ours)
+    assert b"100%" in shown
+
+
+@pytest.mark.parametrize("arguments", [("--help",), ("audit", SLUG), ("credits", SLUG), ("call", "site_media_audit")])
+def test_light_commands_do_not_load_fastmcp(run, arguments):
+    imported = run(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "provider_mcp.cli" in imported
+    assert "fastmcp" not in imported
+
+
+async def test_stdio_gives_the_same_tools_with_progress(tmp_path, simulator):
+    environment = launch.scratch_environment(tmp_path, simulator.env | {"NEURAL_LABS_LOG_LEVEL": "debug"})
+    arguments = [*launch.COMMAND[1:], "serve", "--stdio"]
+    transport = StdioTransport(launch.COMMAND[0], arguments, environment, str(tmp_path), keep_alive=False)
+    progress = []
+
+    async def note(done, total, message):
+        progress.append(done / total)
+
+    async with Client(transport, progress_handler=note) as client:
+        tools = Tools(client, tmp_path)
+        assert len(await client.list_tools()) == 14
+        await tools.download(await tools.token())
+    assert progress[-1] == 1
+
+
+async def test_openclaw_gets_the_text_block_alone(live, server):
+    token = await live.token()
+    async with Client(StreamableHttpTransport(server.url, headers={"X-Neural-Labs-Client": "openclaw"})) as client:
+        for tool, arguments in ("search_gif", {"query": "a"}), ("pexels_preview_media", {"download_tokens": [token]}):
+            result = await client.call_tool_mcp(tool, arguments)
+            assert ([block.type for block in result.content], result.structured_content) == (["text"], None)
+            assert not result.is_error
+
+
+def test_with_no_keys_the_server_is_healthy_and_doctor_says_what_is_missing(run, tmp_path):
+    with launch.serving(tmp_path, {}) as server:
+        health = httpx.get(f"{server.origin}/healthz", trust_env=False).json()
+        port = server.origin.rpartition(":")[2]
+        done = run("doctor", NEURAL_LABS_WORKSPACE_MCP_PORT=port)
+        assert "in use" in run("serve", NEURAL_LABS_WORKSPACE_MCP_PORT=port).stderr
+    del health["toolDetails"]
+    assert health == {
+        "status": "ok",
+        **dict.fromkeys(["googleConfigured", "klipyConfigured", "pexelsConfigured"], False),
+        "providers": dict.fromkeys(["googlePlaces", "googleGeocoding", "klipy", "pexels"], False),
+        "tools": ["site_record_edit", "site_media_credits", "site_media_audit"],
+    }
+    assert done.returncode == 0
+    assert done.stdout.count("_API_KEY: missing") == 3
+    assert "server: healthy" in done.stdout
+
+
+def test_doctor_calls_providers_only_when_live(run, simulator):
+    assert run("doctor", **simulator.env).returncode == 0
+    assert simulator.traffic()["counts"] == {}
+    done = run("doctor", "--live", **simulator.env | {"KLIPY_API_KEY": "a-mistaken-key"})
+    assert done.returncode == 1
+    assert done.stdout.count(": answers") == 3
+    assert "FAIL  KLIPY: KLIPY rejected the key" in done.stdout
+    assert "a-mistaken-key" not in done.stdout
+    assert list(simulator.traffic()["counts"].values()) == [1] * 4
+    assert "1 of 500 Google calls" in run("doctor").stdout
+
+
+def test_doctor_names_the_fix_for_a_missing_projects_root(run, tmp_path):
+    done = run("doctor", NEURAL_LABS_PROJECTS_ROOT=str(tmp_path / "absent"))
+    assert done.returncode == 1
+    assert "set NEURAL_LABS_PROJECTS_ROOT" in done.stdout
