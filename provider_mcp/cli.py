@@ -1,5 +1,6 @@
 """The `provider-mcp` command. Each command imports what it needs, so that the light ones start fast."""
 
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -142,6 +143,8 @@ def demo(folder: Path | None = None, /) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Results are JSON and HTML, whatever the locale.
     try:
         app()
     except (Refusal, OSError) as error:

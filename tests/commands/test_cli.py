@@ -138,3 +138,8 @@ def test_doctor_names_the_fix_for_a_missing_projects_root(run, tmp_path):
     done = run("doctor", NEURAL_LABS_PROJECTS_ROOT=str(tmp_path / "absent"))
     assert done.returncode == 1
     assert "set NEURAL_LABS_PROJECTS_ROOT" in done.stdout
+
+
+def test_output_is_utf8_whatever_the_locale(run, simulator):
+    done = run("call", "search_gif", '{"query": "café"}', PYTHONIOENCODING="ascii", **simulator.env)
+    assert json.loads(done.stdout)["results"][0]["title"].endswith("café")
