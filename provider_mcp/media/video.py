@@ -10,7 +10,7 @@ from av.container import InputContainer, OutputContainer
 from av.video.stream import VideoStream
 
 from provider_mcp.errors import Refusal
-from provider_mcp.media.photo import save_webp
+from provider_mcp.media import webp
 from provider_mcp.media.plan import MAX_PIXELS, VIDEO_BYTES, VIDEO_WIDTH, Clip, Size
 
 ENCODE_SECONDS = 25  # Encoding stops here, and the clip is trimmed to what was done.
@@ -35,8 +35,9 @@ def render(source: BinaryIO, output: BinaryIO, poster: BinaryIO, *, credit: str,
         if isinstance(error, OSError) and error.errno and error.errno > 0:
             raise OSError(error.errno, error.strerror) from None
         raise Refusal("The video is cut off or corrupt. Try again, or pick another.") from None
-    save_webp(picture, poster, xmp)
-    return Clip(Size(*picture.size), trimmed)
+    size = Size(*picture.size)
+    webp.save(webp.scaled(picture, [size])[0], poster, xmp)
+    return Clip(size, trimmed)
 
 
 def _path(file: BinaryIO) -> str:

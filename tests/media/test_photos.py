@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image, ImageCms
 
+from provider_mcp.media import photo
 from provider_mcp.simulator import pexels
 
 RED, BLUE = (220, 30, 30), (30, 30, 220)
@@ -151,3 +152,17 @@ async def test_a_bad_photo_fails_alone(tools, web, body, words):
     assert words in (await tools.add(token, role="content"))["error"]
     assert not list(tools.project.iterdir())
     assert (await tools.add(token))["status"] == "added"
+
+
+@pytest.mark.parametrize("role", ["hero", "card", "social"])
+@pytest.mark.parametrize("size", [(1, 1), (3, 2), (483, 1), (1, 900), (1283, 721), (60_000, 9), (40_000, 300)])
+@pytest.mark.parametrize(("kind", "fill"), [("JPEG", RED), ("PNG", (*RED, 128))])
+def test_any_shape_keeps_its_colour_to_the_last_pixel(role, size, kind, fill):
+    source = io.BytesIO(saved(Image.new("RGBA"[: len(fill)], size, fill), kind))
+    outputs = [io.BytesIO() for _ in range(5)]
+    sizes = photo.render(source, *outputs, role=role, focus=(1, 1), xmp=b"odd")
+    for expected, output in zip(sizes, outputs[: len(sizes)], strict=True):
+        image = Image.open(output)
+        wanted = fill if role != "social" or kind == "JPEG" else (237, 142, 142)
+        assert (image.size, image.info["xmp"]) == (expected, b"odd")
+        assert [pytest.approx(ends, abs=8) for ends in image.getextrema()] == [(level, level) for level in wanted]
