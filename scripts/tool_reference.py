@@ -3,7 +3,9 @@
 import asyncio
 import json
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from provider_mcp.server import Server
 from provider_mcp.services import Services
@@ -19,7 +21,7 @@ INTRODUCTION = """# Tools
 """
 
 
-def rows(schema, prefix=""):
+def rows(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
     for name, field in schema["properties"].items():
         low, high = (field.get(end + "imum", field.get(end + "Items")) for end in ("min", "max"))
         bounds = f" ({low} to {high})" if low is not None and high else f" (at least {low})" if low else ""
@@ -32,7 +34,7 @@ def rows(schema, prefix=""):
             yield from rows(field["items"], f"{name}[].")
 
 
-async def reference():
+async def reference() -> str:
     with tempfile.TemporaryDirectory() as state:
         settings = Settings.model_validate(dict.fromkeys(KEY_VARIABLES, "-") | {"NEURAL_LABS_STATE_DIR": Path(state)})
         listed = await Server(Toolbox(Services(settings))).list_tools()
@@ -40,7 +42,7 @@ async def reference():
     for tool in listed:
         provider = TOOLS[tool.name].provider
         needs = f"Needs `{PROVIDER_KEYS[provider]}`." if provider else "Needs no key."
-        effect = "Changes nothing." if tool.annotations.read_only_hint else "Writes files."
+        effect = "Writes files." if TOOLS[tool.name].writes else "Changes nothing."
         lines += [f"## `{tool.name}`\n", f"**{tool.title}.** {tool.description}\n", f"{needs} {effect}\n"]
         lines += ["| Argument | Type | Default | Notes |", "|---|---|---|---|", *rows(tool.parameters), ""]
     return "\n".join(lines)

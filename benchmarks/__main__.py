@@ -1,0 +1,43 @@
+"""Measures the server beside its peers, against the simulator, and prints Markdown tables."""
+
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+import uvloop
+
+from benchmarks import audits, encoding, every_tool, job, load, searches, start
+from benchmarks.rig import Rig
+from benchmarks.table import Target, print_table
+from provider_mcp.simulator import Simulator
+
+TARGETS = {
+    "job": job.measure,
+    "searches": searches.measure,
+    "start": start.measure,
+    "load": load.measure,
+    "encoding": encoding.measure,
+    "audits": audits.measure,
+}
+
+
+async def run(parts: list[str]) -> None:
+    print(f"{len(os.sched_getaffinity(0))} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    with Simulator() as simulator, tempfile.TemporaryDirectory() as scratch:
+        rig = Rig(simulator, Path(scratch))
+        if chosen := [measure for name, measure in TARGETS.items() if name in parts]:
+            await print_table(Target.HEAD, (target.row() for measure in chosen async for target in measure(rig)))
+        if "tools" in parts:
+            await print_table(every_tool.HEAD, every_tool.measure(rig))
+
+
+if __name__ == "__main__":
+    everything = [*TARGETS, "tools"]
+    parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(everything)}; all unless given")
+    parts = parser.parse_args().parts or everything
+    if unknown := set(parts) - set(everything):
+        parser.error(f"no part named {', '.join(unknown)}")
+    uvloop.run(run(parts))

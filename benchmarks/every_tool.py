@@ -1,0 +1,34 @@
+"""Every tool through every interface, beside the baseline returning the same result."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+
+from benchmarks.callers import Caller, Command, Json
+from benchmarks.cases import cases
+from benchmarks.rig import BASELINE, CALLERS, Rig, cost, timed
+from provider_mcp.tools.toolbox import TOOLS
+
+HEAD = "Tool", "Input", "Characters", "HTTP", "stdio", "`call`"
+SECONDS = 0.6  # Of calls, for each figure.
+
+
+async def _cpu(caller: Caller, tool: str, arguments: Callable[[], Json]) -> float:
+    if isinstance(caller, Command):
+        return (await cost(caller, tool, [arguments(), arguments()], callers=1)).cpu
+    await caller.text(tool, arguments())
+    count = round(SECONDS / await timed(caller.text(tool, arguments())))
+    return (await cost(caller, tool, [arguments() for _ in range(max(count, 1))], CALLERS)).cpu
+
+
+async def measure(rig: Rig) -> AsyncIterator[Sequence[str]]:
+    rig = rig.apart()
+    with rig.http() as http, rig.http(BASELINE) as bare_http:
+        async with rig.stdio() as stdio, rig.stdio(BASELINE) as bare_stdio:
+            every_case = await cases(rig, http)
+            assert {case.tool for case in every_case} == set(TOOLS)
+            for tool, size, arguments in every_case:
+                text = await http.text(tool, arguments())
+                fixed, cells = rig.fixed(text), []
+                for ours, baseline in (http, bare_http), (stdio, bare_stdio), (rig.command(), rig.command(BASELINE)):
+                    spent, bare = await _cpu(ours, tool, arguments), await _cpu(baseline, "fixed", fixed.copy)
+                    cells.append(f"{spent / bare:,.{1 if spent < 10 * bare else 0}f}× ({spent * 1000:,.1f} ms)")
+                yield f"`{tool}`", size, f"{len(text):,}", *cells
