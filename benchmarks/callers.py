@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import resource
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,8 @@ class Caller:
 
     def cpu(self) -> float:
         """Seconds so far, of the server and its workers."""
-        return sum(sum(each.cpu_times()[:4]) for each in (self.process, *self.process.children()))
+        running = sum(_cpu_clock(each.pid) for each in (self.process, *self.process.children()))
+        return running + sum(self.process.cpu_times()[2:4])
 
     def mebibytes(self) -> float:
         return self.process.memory_info().rss / 2**20
@@ -119,6 +121,11 @@ class Command(Caller):
 
     async def _call(self, tool: str, arguments: Json) -> str:
         return await self.run("call", tool, json.dumps(arguments))
+
+
+def _cpu_clock(pid: int) -> float:
+    """Linux's clock for another process, which is far finer than the ticks in /proc."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def _message(method: str, **fields: Any) -> bytes:

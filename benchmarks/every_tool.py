@@ -1,22 +1,24 @@
 """Every tool through every interface, beside the baseline returning the same result."""
 
+import math
 from collections.abc import AsyncIterator, Callable, Sequence
 
 from benchmarks.callers import Caller, Command, Json
 from benchmarks.cases import cases
-from benchmarks.rig import BASELINE, CALLERS, Rig, cost, timed
+from benchmarks.rig import BASELINE, Rig, cost
 from provider_mcp.tools.toolbox import TOOLS
 
 HEAD = "Tool", "Input", "Characters", "HTTP", "stdio", "`call`"
-SECONDS = 0.6  # Of calls, for each figure.
+WARM_UP = 2
+SECONDS, MOST_CALLS = 1, 500  # For each figure.
 
 
 async def _cpu(caller: Caller, tool: str, arguments: Callable[[], Json]) -> float:
     if isinstance(caller, Command):
         return (await cost(caller, tool, [arguments(), arguments()], callers=1)).cpu
-    await caller.text(tool, arguments())
-    count = round(SECONDS / await timed(caller.text(tool, arguments())))
-    return (await cost(caller, tool, [arguments() for _ in range(max(count, 1))], CALLERS)).cpu
+    warm_up = await cost(caller, tool, [arguments() for _ in range(WARM_UP)])
+    count = min(math.ceil(SECONDS / warm_up.seconds), MOST_CALLS)
+    return (await cost(caller, tool, [arguments() for _ in range(count)])).cpu
 
 
 async def measure(rig: Rig) -> AsyncIterator[Sequence[str]]:

@@ -72,7 +72,9 @@ class Rig:
             await caller.greet()
             yield caller
         finally:
-            await child.communicate(b"")
+            assert child.stdin
+            child.stdin.close()
+            await child.wait()
 
     def command(self, program: Sequence[str] = OURS) -> Command:
         return Command(program, self.folder, self.environment)
