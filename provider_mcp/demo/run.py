@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from contextlib import AsyncExitStack
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -83,19 +84,16 @@ async def run_demo(folder: Path | None) -> None:
     print("A real server and MCP client, with SIMULATED providers: every picture and name is made up.", flush=True)
     with Simulator() as simulator:
         environment = scratch_environment(folder, simulator.env | {"NEURAL_LABS_LOG_LEVEL": "warning"})
-        arguments = [*COMMAND[1:], "serve", "--stdio"]
-        async with Client(
-            StdioServerParameters(command=COMMAND[0], args=arguments, env=environment, cwd=folder)
-        ) as client:
-            agent = Agent(client)
-            try:
-                sheet = await build_site(agent, folder / "projects")
-            except Refusal as error:  # Raised outside, where the client does not wrap it in a group.
-                failure: Refusal | None = error
-            else:
-                failure = None
-    if failure:
-        raise failure
+        serve = StdioServerParameters(
+            command=COMMAND[0], args=[*COMMAND[1:], "serve", "--stdio"], env=environment, cwd=folder
+        )
+        # Closed from outside, the client does not wrap a refusal in an exception group.
+        connection = AsyncExitStack()
+        try:
+            agent = Agent(await connection.enter_async_context(Client(serve)))
+            sheet = await build_site(agent, folder / "projects")
+        finally:
+            await connection.aclose()
     project = folder / "projects" / SLUG
     assets = list((project / "site/assets").iterdir())
     print(f"{agent.calls} calls, {agent.read:,} characters read, {len(assets)} files installed. The audit passed.")
