@@ -1,5 +1,6 @@
 """Checks a site before it is published. docs/audit.md describes each finding."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -111,8 +112,7 @@ def _references(site: Inventory) -> Found:
 
 
 def _records(site: Inventory) -> Found:
-    for parts, problem in site.damaged:
-        fix = "Restore it from a backup, or delete it and its file and add the media again."
+    for parts, problem, fix in site.damaged:
         yield "bad_record", "/".join(parts), f"The record is unusable: {problem}. {fix}"
     for path in site.symlinks:
         yield ("untracked", path, "A symlink is not followed, so its target was not checked. Put the real file there.")
@@ -180,7 +180,9 @@ def _shared(other: Folder, wanted: Iterable[str]) -> set[str]:
     shared = set()
     for entry in all_records(other):
         if isinstance(entry, Stored) and (stock := entry.record.stock) in wanted and stock not in shared:
-            with suppress(OSError, Refusal):
-                other.read(*paths.split(entry.record.relative_path, paths.SITE, "relativePath")).close()
-                shared.add(stock)
+            # A record outlives its file, and a killed install leaves one that never had any.
+            record = entry.record
+            with suppress(OSError, Refusal), other.read(*paths.split(record.relative_path, paths.SITE, "")) as file:
+                if os.fstat(file.fileno()).st_size == record.bytes and content.digests(file).sha256 == record.sha256:
+                    shared.add(stock)
     return shared

@@ -58,7 +58,7 @@ def credits_for(*, root: Path, slug: str, format: Format, page: int | None = Non
         credits = f'<ul class="media-credits">{"".join(map(str, shown))}</ul>' if shown else ""
     note = None if owed else "No page uses recorded media yet. Put the media into a page, then call this again."
     if site.damaged:
-        note = "Some provenance records are damaged, so credits may be missing. Run site_media_audit."
+        note = "Some provenance records are unusable, so credits may be missing. Run site_media_audit."
     more = page is not None and page < len(pages)
     shortened = f"Page {page} of {len(pages)}. Call again with the next page." if more else None
     return Credits(credits=credits, count=len(shown), note=note, shortened=shortened)
@@ -86,14 +86,14 @@ class GivenCredits:
 
     def __init__(self, site: Inventory) -> None:
         self.links_to_pexels = False
-        self._beside: dict[str, list[str]] = defaultdict(list)  # By link: its text, and its page's.
+        self._beside: dict[str, set[str]] = defaultdict(set)  # By link: its text, and its page's.
         for file in site.files.values():
             if file.document and file.document.seen_links:
                 page_text = _folded(file.document.text)
                 for url, text in file.document.seen_links:
                     address = _address(url)
                     if text:
-                        self._beside[address] += _folded(text), page_text
+                        self._beside[address] |= {_folded(text), page_text}
                     if text and address.partition("/")[0] == "pexels.com":
                         self.links_to_pexels |= "/@" not in address or "pexels" in text.lower()
 

@@ -4,7 +4,7 @@ from provider_mcp.errors import Refusal
 from provider_mcp.store import content
 from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
-from provider_mcp.store.installer import add_record, new_record
+from provider_mcp.store.installer import Same, add_records, new_record
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.records import Record, Stored, all_records, newest, records_of
 
@@ -23,22 +23,20 @@ def record_edit(project: Folder, edited: Parts, source: Parts) -> Stored:
 
     origin = _digests(project, source)
     # A collage has a record for each piece of stock in it, and passes them all on.
-    parents = _parents(project, source, origin)
-    stored = [_inherit(project, edited, digests, parent, source, origin) for parent in parents]
-    return stored[0]
+    parents = {record.stock: record for record in _parents(project, source, origin, in_place=source == edited)}
+    wanted = [_inherit(edited, digests, parents[stock], source, origin) for stock in sorted(parents)]
+    return add_records(project, digests, wanted)[0]
 
 
 def _inherit(
-    project: Folder, edited: Parts, digests: Digests, parent: Record, source: Parts, origin: Digests | None
-) -> Stored:
-    for stored in records_of(project, digests):
-        if stored.record.relative_path == "/".join(edited) and stored.record.stock == parent.stock:
-            return stored
+    edited: Parts, digests: Digests, parent: Record, source: Parts, origin: Digests | None
+) -> tuple[Record, Same]:
     recipe = {"tool": "site_record_edit", "source": "/".join(source)}
     derived_from = origin.blake3 if origin and origin.sha256 == parent.sha256 else parent.blake3
     if not derived_from:  # A parent in the old layout that is gone is known by its SHA-256 alone.
         recipe["sourceSha256"] = parent.sha256
-    return add_record(project, new_record(parent, edited, digests, derived_from=derived_from, recipe=recipe))
+    record = new_record(parent, edited, digests, derived_from=derived_from, recipe=recipe)
+    return record, lambda earlier: earlier.stock == parent.stock
 
 
 def _digests(project: Folder, parts: Parts) -> Digests | None:
@@ -49,17 +47,32 @@ def _digests(project: Folder, parts: Parts) -> Digests | None:
         return None
 
 
-def _parents(project: Folder, source: Parts, origin: Digests | None) -> list[Record]:
+def _parents(project: Folder, source: Parts, origin: Digests | None, in_place: bool) -> list[Record]:
     """By its bytes; failing that by its path, since it may have been edited in place or removed."""
-    records = [stored.record for stored in records_of(project, origin)] if origin else []
-    if not records:
-        everything = (entry.record for entry in all_records(project) if isinstance(entry, Stored))
-        records = [record for record in everything if record.relative_path == "/".join(source)]
-        last = newest(records).sha256 if records else None
-        records = [record for record in records if record.sha256 == last]
-    if not records:
+    records = _usable_records(project, origin) if origin else []
+    if records and not in_place:
+        return records
+    at_path = [
+        entry.record
+        for entry in all_records(project)
+        if isinstance(entry, Stored) and entry.record.relative_path == "/".join(source)
+    ]
+    if records:
+        # A run that was killed may have passed on only some of the records of the bytes that were here before.
+        before = [record.derived_from or (record.recipe or {}).get("sourceSha256") for record in records]
+        return [record for record in at_path if (record.blake3 or record.sha256) in before] + records
+    if not at_path:
         raise Refusal(
             f"{show(source)} has no provenance record. source_path must be a file that these tools installed "
             "or recorded; the owner's own photos need no record."
         )
-    return list({record.stock: record for record in records}.values())
+    last = newest(at_path)
+    return _usable_records(project, Digests(last.bytes, last.blake3 or "", last.sha256))
+
+
+def _usable_records(project: Folder, digests: Digests) -> list[Record]:
+    """All or a refusal, since to pass on only some would lose a credit."""
+    sound, damaged = records_of(project, digests)
+    if damaged:
+        raise damaged[0].refusal()
+    return [stored.record for stored in sound]

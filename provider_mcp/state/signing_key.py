@@ -2,11 +2,12 @@
 
 import os
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from provider_mcp.errors import Refusal
+from provider_mcp.store.folder import Folder
+from provider_mcp.store.staging import Staged, clear_leftovers
 
 KEY_BYTES = 32
 
@@ -16,13 +17,7 @@ def load_signing_key(state_dir: Path) -> bytes:
     path = state_dir / "signing.key"
     try:
         if not path.exists():
-            state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=state_dir) as draft:
-                draft.write(secrets.token_bytes(KEY_BYTES))
-                draft.flush()
-                os.fsync(draft.fileno())
-                with suppress(FileExistsError):
-                    os.link(draft.name, path)
+            _make(path)
         key = path.read_bytes()
     except OSError as error:
         raise Refusal(
@@ -32,3 +27,14 @@ def load_signing_key(state_dir: Path) -> bytes:
     if len(key) != KEY_BYTES:
         raise Refusal(f"The signing key {path} is damaged. The operator must delete it; a new one is then made.")
     return key
+
+
+def _make(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with Folder(os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)) as folder, Staged(folder, ()) as draft:
+        clear_leftovers(folder)
+        draft.file.write(secrets.token_bytes(KEY_BYTES))
+        draft.sync(mode=0o600)
+        with suppress(FileExistsError):
+            draft.link(folder, path.name)
+        folder.sync()

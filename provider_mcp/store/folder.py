@@ -7,6 +7,7 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -50,13 +51,29 @@ class Folder:
         folder = Folder(os.dup(self.fd), self.parts)
         for name in names:
             with folder as parent:
-                if create:
-                    with suppress(FileExistsError):
-                        os.mkdir(name, dir_fd=parent.fd)
-                    # Also when it was there: whoever made it may have been killed before this line.
-                    os.fsync(parent.fd)
-                folder = parent.child(name)
+                folder = parent._made(name) if create else parent.child(name)
         return folder
+
+    def _made(self, name: str) -> "Folder":
+        with suppress(FileExistsError):
+            os.mkdir(_single(name), dir_fd=self.fd)
+            with self.child(name) as made:
+                made._open_to_readers()
+        self.sync()  # Also when it was there: whoever made it may have been killed before this line.
+        return self.child(name)
+
+    def _open_to_readers(self) -> None:
+        """A strict umask would keep a web server from the assets inside."""
+        mode = stat.S_IMODE(os.fstat(self.fd).st_mode)
+        if mode & 0o755 != 0o755:
+            set_mode(self.fd, mode | 0o755)
+
+    def sync(self) -> None:
+        try:
+            os.fsync(self.fd)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # Some shared mounts cannot sync a folder.
+                raise
 
     def nearest(self, names: Parts) -> "Folder":
         """The deepest folder that exists on the way down `names`."""
@@ -71,9 +88,9 @@ class Folder:
         except FileNotFoundError:
             return None
 
-    def entries(self) -> list[os.DirEntry[str]]:
+    def entries(self, most: int | None = None) -> list[os.DirEntry[str]]:
         with os.scandir(self.fd) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
+            return sorted(islice(entries, most), key=lambda entry: entry.name)
 
     def read(self, *names: str) -> BinaryIO:
         """Opens a regular file. Raises FileNotFoundError if it is absent, and Refusal if it is another kind."""
@@ -108,6 +125,28 @@ class Folder:
             yield
 
 
+class _Project(Folder):
+    """A descriptor follows its folder if that is moved, so each lock checks that the project is still in place."""
+
+    def __init__(self, fd: int, path: Path) -> None:
+        super().__init__(fd)
+        self._path = path
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with super().locked():
+            with open_root(self._path.parent) as projects:
+                entry = projects.stat(self._path.name)
+            if not (entry and os.path.samestat(entry, os.fstat(self.fd))):
+                raise Refusal("The project was moved or removed during this call. Check project_slug and repeat it.")
+            yield
+
+
+def set_mode(fd: int, mode: int) -> None:
+    with suppress(PermissionError):  # Some shared mounts fix the modes themselves.
+        os.fchmod(fd, mode)
+
+
 def _single(name: str) -> str:
     # O_NOFOLLOW refuses "link" but opens "link/".
     if "/" in name or name in ("", ".", ".."):
@@ -140,7 +179,7 @@ def open_project(root: Path, slug: str) -> Folder:
         raise Refusal("project_slug must be a project's folder name: up to 63 letters, digits and inner hyphens.")
     with open_root(root) as projects:
         try:
-            return Folder(projects.child(slug).fd)
+            return _Project(projects.child(slug).fd, root / slug)
         except FileNotFoundError:
             raise Refusal(
                 f"The project {slug} does not exist. Check project_slug, or first create the folder {root / slug}."

@@ -34,7 +34,7 @@ def new_record(origin: Origin, parts: Parts, digests: content.Digests, **facts: 
         blake3=digests.blake3,
         sha256=digests.sha256,
         media_type=content.MEDIA_TYPES[content.extension(parts[-1])],
-        downloaded_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        downloaded_at=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         **facts,
     )
 
@@ -46,10 +46,28 @@ def installed(project: Folder, parts: Parts, same: Same) -> Stored | None:
             digests = content.digests(file)
     except FileNotFoundError:
         return None
-    for stored in records_of(project, digests):
-        if stored.record.relative_path == "/".join(parts) and same(stored.record):
-            return stored
+    if stored := _recorded(project, "/".join(parts), digests, same):
+        _settle(project, parts)
+        return stored
     raise _taken(parts)
+
+
+def _recorded(project: Folder, path: str, digests: content.Digests, same: Same) -> Stored | None:
+    """An earlier run's record of these bytes at `path`. An unusable one might be it, and so is a refusal."""
+    sound, damaged = records_of(project, digests)
+    for stored in sound:
+        if stored.record.relative_path == path and same(stored.record):
+            _settle(project, stored.parts)
+            return stored
+    if damaged:
+        raise damaged[0].refusal()
+    return None
+
+
+def _settle(project: Folder, parts: Parts) -> None:
+    """Makes an earlier run's link durable: it may have been killed just before it did."""
+    with project.descend(parts[:-1]) as folder:
+        folder.sync()
 
 
 def survey(project: Folder, wanted: Sequence[tuple[Parts, Same]]) -> list[Stored | None]:
@@ -70,11 +88,14 @@ def install(project: Folder, assets: Sequence[NewAsset]) -> list[Stored]:
         return stored
 
 
-def add_record(project: Folder, record: Record) -> Stored:
-    """Records a file that is already in place."""
+def add_records(project: Folder, digests: content.Digests, wanted: Sequence[tuple[Record, Same]]) -> list[Stored]:
+    """Gives a file that is already in place those of `wanted` that it lacks, or, on any failure, none of them."""
     with _transaction(project) as (held, undo):
         clear_leftovers(project)
-        return _publish_record(project, record, held, undo)
+        return [
+            _recorded(project, record.relative_path, digests, same) or _publish_record(project, record, held, undo)
+            for record, same in wanted
+        ]
 
 
 @contextmanager
@@ -97,7 +118,7 @@ def _publish_record(project: Folder, record: Record, held: ExitStack, undo: Undo
     if folder.stat(name):  # An earlier try got this far.
         stored = read_record(folder, name)
         if isinstance(stored, Damaged):
-            raise Refusal(f"The record {show(stored.parts)} is damaged. Delete it and repeat this call.")
+            raise stored.refusal()
     else:
         undo.append(partial(_remove_if_empty, project, path))
         staged = held.enter_context(Staged(project, path))
@@ -106,7 +127,7 @@ def _publish_record(project: Folder, record: Record, held: ExitStack, undo: Undo
         undo.append(partial(staged.unlink, folder, name))
         staged.link(folder, name)
         stored = Stored(record.parts, record)
-    os.fsync(folder.fd)
+    folder.sync()
     return stored
 
 
@@ -121,7 +142,7 @@ def _publish_assets(project: Folder, assets: Sequence[NewAsset], held: ExitStack
         except FileExistsError:
             raise _taken(asset.parts) from None
     for folder in folders.values():
-        os.fsync(folder.fd)
+        folder.sync()
 
 
 def _remove_if_empty(project: Folder, parts: Parts) -> None:

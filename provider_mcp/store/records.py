@@ -1,5 +1,6 @@
 """Provenance records: their format, and reading them. docs/provenance.md describes both layouts."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,7 +13,7 @@ from provider_mcp.errors import Refusal, explain
 from provider_mcp.models import Model
 from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
-from provider_mcp.store.paths import Parts
+from provider_mcp.store.paths import Parts, show
 
 RECORDS: Parts = (".neural-labs", "media")
 SCHEMA_VERSION: Literal[2] = 2
@@ -89,6 +90,10 @@ class Stored(NamedTuple):
 class Damaged(NamedTuple):
     parts: Parts
     problem: str
+    fix: str = "Restore it from a backup, or delete it and its file and add the media again."
+
+    def refusal(self) -> Refusal:
+        return Refusal(f"The record {show(self.parts)} is unusable: {self.problem}. {self.fix}")
 
 
 def newest(records: Iterable[Record]) -> Record:
@@ -96,6 +101,7 @@ def newest(records: Iterable[Record]) -> Record:
 
 
 def read_record(folder: Folder, name: str) -> Stored | Damaged:
+    """A failing disk raises: it says nothing about the record, which nobody must then be told to delete."""
     parts = (*folder.parts, name)
     try:
         with folder.read(name) as file:
@@ -104,13 +110,30 @@ def read_record(folder: Folder, name: str) -> Stored | Damaged:
             return Damaged(parts, "it is far too large")
         record = Record.model_validate_json(raw.decode("utf-8-sig"))
     except ValidationError as error:
+        if version := _later_version(raw):
+            problem = f"a later release wrote it, with schemaVersion {version}"
+            return Damaged(parts, problem, "Keep it, and tell the operator to upgrade Neural Labs Tools.")
         return Damaged(parts, explain(error, most=2))
-    except (OSError, Refusal, UnicodeDecodeError):
-        return Damaged(parts, "it is not a readable UTF-8 file")
+    except PermissionError:
+        return _locked_away(parts)
+    except (Refusal, UnicodeDecodeError):
+        return Damaged(parts, "it is not a UTF-8 file")
     address = parts[len(RECORDS)].removesuffix(".json")
     if address != (record.sha256 if len(parts) == len(RECORDS) + 1 else record.blake3):
         return Damaged(parts, "its digest is not the one that it is filed under")
     return Stored(parts, record)
+
+
+def _later_version(raw: bytes) -> int | None:
+    with suppress(ValueError, RecursionError, TypeError, KeyError):
+        version = json.loads(raw)["schemaVersion"]
+        if isinstance(version, int) and SCHEMA_VERSION < version < 10**6:
+            return version
+    return None
+
+
+def _locked_away(parts: Parts) -> Damaged:
+    return Damaged(parts, "this server's user may not read it", "Make it readable with chmod.")
 
 
 def all_records(project: Folder) -> Iterator[Stored | Damaged]:
@@ -122,32 +145,53 @@ def all_records(project: Folder) -> Iterator[Stored | Damaged]:
         yield Damaged(RECORDS, "it is not a real folder")
         return
     with media:
-        entries = media.entries()
-        if len(entries) > MAX_RECORDS:
-            raise Refusal(f"The project has over {MAX_RECORDS:,} provenance records, the limit. Split it.")
-        for entry in entries:
-            if re.fullmatch("[0-9a-f]{64}", entry.name):
-                yield from _filed_under(media, entry.name)
-            elif _is_record_name(entry.name):
-                yield read_record(media, entry.name)
+        found = (record for name in _names(media) for record in _filed_as(media, name))
+        for count, record in enumerate(found, start=1):
+            _check_count(count)
+            yield record
 
 
-def records_of(project: Folder, digests: Digests) -> list[Stored]:
-    """The sound records of these bytes, in either layout."""
+def records_of(project: Folder, digests: Digests) -> tuple[list[Stored], list[Damaged]]:
+    """The records of these bytes, in either layout."""
     found: list[Stored | Damaged] = []
     with suppress(FileNotFoundError), project.descend(RECORDS) as media:
-        found = [*_filed_under(media, digests.blake3), read_record(media, f"{digests.sha256}.json")]
-    return [entry for entry in found if isinstance(entry, Stored)]
+        found = [*_filed_as(media, digests.blake3), *_filed_as(media, f"{digests.sha256}.json")]
+    return [each for each in found if isinstance(each, Stored)], [each for each in found if isinstance(each, Damaged)]
 
 
-def _filed_under(media: Folder, digest: str) -> Iterator[Stored | Damaged]:
+def _filed_as(media: Folder, name: str) -> Iterator[Stored | Damaged]:
+    """What one name in the records' folder holds: a digest's records, or one record in the old layout."""
+    if not re.fullmatch("[0-9a-f]{64}", name):
+        yield from _read_all(media, [name])
+        return
     try:
-        with media.child(digest) as folder:
-            yield from (read_record(folder, entry.name) for entry in folder.entries() if _is_record_name(entry.name))
+        folder = media.child(name)
     except FileNotFoundError:
         return
+    except PermissionError:
+        yield _locked_away((*RECORDS, name))
     except Refusal:
-        yield Damaged((*RECORDS, digest), "it is not a real folder")
+        yield Damaged((*RECORDS, name), "it is not a real folder")
+    else:
+        with folder:
+            yield from _read_all(folder, _names(folder))
+
+
+def _read_all(folder: Folder, names: list[str]) -> Iterator[Stored | Damaged]:
+    for name in filter(_is_record_name, names):
+        with suppress(FileNotFoundError):  # A failed install takes its record back.
+            yield read_record(folder, name)
+
+
+def _names(folder: Folder) -> list[str]:
+    entries = folder.entries(MAX_RECORDS + 1)
+    _check_count(len(entries))
+    return [entry.name for entry in entries]
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_RECORDS:
+        raise Refusal(f"The project is over the limit of {MAX_RECORDS:,} provenance records. Split it.")
 
 
 def _is_record_name(name: str) -> bool:

@@ -8,30 +8,26 @@ from contextlib import ExitStack, suppress
 from typing import BinaryIO, Self
 
 from provider_mcp.errors import Refusal
-from provider_mcp.store.folder import Folder
+from provider_mcp.store.folder import Folder, set_mode
 from provider_mcp.store.paths import Parts
 
 LEFTOVER_PREFIX = ".neural-labs-staging-"
+_DESCRIPTORS = "/proc/self/fd"
 _NO_TMPFILE = (errno.EOPNOTSUPP, errno.EISDIR, errno.EINVAL)
 
 
 class Staged:
     """A file on the filesystem of `destination`, gone on closing unless it was linked.
 
-    It is nameless where O_TMPFILE works. Elsewhere it has a name in the project's own folder and
-    holds a lock for life, which is how `clear_leftovers` tells it from one whose writer was killed.
+    It is nameless where O_TMPFILE and /proc work. Elsewhere it has a name in the project's own folder
+    and holds a lock for life, which is how `clear_leftovers` tells it from one whose writer was killed.
     """
 
     def __init__(self, project: Folder, destination: Parts) -> None:
         with ExitStack() as cleanup:
-            try:
-                with project.nearest(destination) as folder:
-                    fd = os.open(".", os.O_TMPFILE | os.O_RDWR, 0o600, dir_fd=folder.fd)
-                cleanup.callback(os.close, fd)
-            except OSError as error:
-                if error.errno not in _NO_TMPFILE:
-                    raise
-                fd = _named(project, cleanup)
+            self._project, self._name = project, None
+            if (fd := _nameless(project, destination, cleanup)) is None:
+                fd, self._name = _named(project, cleanup)
             self.file: BinaryIO = open(fd, "r+b", closefd=False)  # noqa: SIM115
             cleanup.callback(self._discard_buffer)
             self._cleanup = cleanup.pop_all()
@@ -42,29 +38,45 @@ class Staged:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def sync(self) -> None:
+    def sync(self, mode: int = 0o644) -> None:
         self.file.flush()
-        with suppress(PermissionError):  # Some shared mounts fix the modes themselves.
-            os.fchmod(self.file.fileno(), 0o644)
+        set_mode(self.file.fileno(), mode)
         os.fsync(self.file.fileno())
 
     def link(self, folder: Folder, name: str) -> None:
         """Gives the file its name. Never replaces: raises FileExistsError."""
-        os.link(f"/proc/self/fd/{self.file.fileno()}", name, dst_dir_fd=folder.fd, follow_symlinks=True)
+        if self._name:
+            os.link(self._name, name, src_dir_fd=self._project.fd, dst_dir_fd=folder.fd, follow_symlinks=False)
+        else:
+            os.link(f"{_DESCRIPTORS}/{self.file.fileno()}", name, dst_dir_fd=folder.fd, follow_symlinks=True)
 
     def unlink(self, folder: Folder, name: str) -> None:
         """Takes `name` away again, durably, if it is this file's."""
         entry = folder.stat(name)
         if entry and os.path.samestat(entry, os.fstat(self.file.fileno())):
             os.unlink(name, dir_fd=folder.fd)
-            os.fsync(folder.fd)
+            folder.sync()
 
     def _discard_buffer(self) -> None:
         with suppress(OSError):
             self.file.close()
 
 
-def _named(project: Folder, cleanup: ExitStack) -> int:
+def _nameless(project: Folder, destination: Parts, cleanup: ExitStack) -> int | None:
+    if not os.path.isdir(_DESCRIPTORS):
+        return None
+    with project.nearest(destination) as folder:
+        try:
+            fd = os.open(".", os.O_TMPFILE | os.O_RDWR, 0o600, dir_fd=folder.fd)
+        except OSError as error:
+            if error.errno in _NO_TMPFILE:
+                return None
+            raise
+        cleanup.callback(os.close, fd)
+    return fd
+
+
+def _named(project: Folder, cleanup: ExitStack) -> tuple[int, str]:
     while True:
         name = LEFTOVER_PREFIX + secrets.token_hex(8)
         fd = os.open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600, dir_fd=project.fd)
@@ -72,7 +84,7 @@ def _named(project: Folder, cleanup: ExitStack) -> int:
         cleanup.callback(_remove, project, name)
         fcntl.flock(fd, fcntl.LOCK_EX)
         if project.stat(name):  # Else it was cleared in the moment before the lock.
-            return fd
+            return fd, name
 
 
 def _remove(project: Folder, name: str) -> None:

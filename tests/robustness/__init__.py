@@ -1,0 +1,3 @@
+import os
+
+SOAK = os.environ.get("SOAK") == "1"  # `make soak` runs the long versions.

@@ -1,0 +1,76 @@
+"""Reads strace's log, and works out from it what a power cut could undo."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+TRACED = "%file,%fstat,read,pread64,write,pwrite64,writev,ftruncate,fchmod,fsync,fdatasync,flock,getdents64,close"
+_CHANGES_CONTENT = ("write", "pwrite64", "writev", "ftruncate", "fchmod")
+_DESCRIPTOR = re.compile(r"(\d+)<([^>]*)>")
+_ENTRY = re.compile(r'<([^>]*)>, "([^"]*)"')
+
+
+class Call(NamedTuple):
+    name: str
+    number: int  # Among the calls of this name, from 1, as strace counts them.
+    line: str
+
+    @property
+    def succeeded(self):
+        return bool(re.search(r"\) += \d", self.line))
+
+    @property
+    def target(self):
+        return Path(_DESCRIPTOR.search(self.line)[2])
+
+
+def read_calls(log, below):
+    """The calls that touch `below`, anything in it, or a staged file by its descriptor."""
+    counts, calls = Counter(), []
+    for line in log.read_text().splitlines():
+        name = line.partition("(")[0]
+        counts[name] += 1
+        if str(below) in line or '"/proc/self/fd/' in line:
+            calls.append(Call(name, counts[name], line))
+    return calls
+
+
+def check_order(calls, records, finished):
+    """Holds `calls` to what must be so if the power fails after any of them.
+
+    Only fsync makes a file's content, or a folder's entries, safe. `records` gives each asset's record.
+    If the calls `finished` with a success, nothing that they made may be left unsafe.
+    """
+    labels, linked, unsafe_entries, safe_content = {}, set(), set(), set()
+
+    def is_safe(path):
+        return not unsafe_entries & {path, *path.parents}
+
+    for call in (call for call in calls if call.succeeded):
+        labels |= {f"/proc/self/fd/{number}": Path(path) for number, path in _DESCRIPTOR.findall(call.line)}
+        entries = [labels.get(name) or Path(folder, name) for folder, name in _ENTRY.findall(call.line)]
+        assert not call.name.startswith("rename"), f"a rename can overwrite: {call.line}"
+        if call.name in _CHANGES_CONTENT:
+            safe_content.discard(call.target)
+        elif call.name == "fsync":
+            safe_content.add(call.target)
+            unsafe_entries = {entry for entry in unsafe_entries if entry.parent != call.target}
+        elif call.name == "mkdirat":
+            unsafe_entries.add(entries[0])
+        elif call.name == "linkat":
+            source, name = entries
+            assert source in safe_content, f"{name} was linked before its content was synced"
+            safe_content.remove(source)
+            if record := records.get(name):
+                assert record in linked and is_safe(record), f"{name} was linked before its record was safe"
+            linked.add(name)
+            unsafe_entries.add(name)
+        elif call.name == "unlinkat" and entries[0] in linked:
+            for asset in (asset for asset, record in records.items() if record == entries[0]):
+                assert asset not in linked and asset not in unsafe_entries, f"{asset} could outlive its record"
+            linked.remove(entries[0])
+            unsafe_entries.add(entries[0])
+    if finished:
+        assert linked
+        assert not [path for path in linked if not is_safe(path)], "success was reported before it was safe"
