@@ -1,8 +1,9 @@
 """One pass over a project: its files, their records, and what its pages use. Reads, and never writes."""
 
+import codecs
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
@@ -11,25 +12,15 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 from blake3 import blake3
 
 from provider_mcp.errors import Refusal
-from provider_mcp.site import references
 from provider_mcp.site.leaks import OVERLAP, KeyFinder
-from provider_mcp.site.references import Document
+from provider_mcp.site.references import READERS, Document
+from provider_mcp.site.walk import MAX_DEPTH, MAX_DOCUMENT_BYTES, SKIPPED_FOLDERS, Entry, check_limits, unreadable, walk
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import SITE, show
 from provider_mcp.store.records import Damaged, Record, Stored, all_records, newest
-from provider_mcp.text import megabytes
 
-MAX_FILES = 20_000
-MAX_DEPTH = 32
-MAX_DOCUMENT_BYTES = 16 * 1024 * 1024
-SKIPPED_FOLDERS = (".git", "node_modules")
 _HERE = "site.invalid"
-_READERS: dict[str, Callable[[bytes], Document]] = {
-    **dict.fromkeys((".html", ".htm", ".xhtml", ".svg"), references.read_html),
-    ".css": references.read_css,
-    **dict.fromkeys((".js", ".mjs", ".json", ".webmanifest", ".php"), references.read_script),
-}
 
 
 @dataclass
@@ -56,7 +47,6 @@ class Inventory:
         self._by_path: dict[str, list[Record]] = defaultdict(list)
         self._old_sizes: set[int] = set()
         self._folders = {"site"}
-        self._seen = 0
 
         for entry in all_records(project):
             if isinstance(entry, Damaged):
@@ -72,7 +62,9 @@ class Inventory:
         except FileNotFoundError:
             raise Refusal("The project has no site/ folder yet. Build the site there first.") from None
         with site:
-            self._walk(site)
+            check_limits(site)
+            for found in walk(site):
+                self._take(found)
 
         self._by_ending: dict[str, list[File]] = defaultdict(list)
         for file in self.files.values():
@@ -92,40 +84,25 @@ class Inventory:
                     used.setdefault(record.stock, (file, record))
         return used
 
-    def _walk(self, folder: Folder) -> None:
-        if len(folder.parts) > MAX_DEPTH:
-            raise Refusal(f"{show(folder.parts)} is over the limit of {MAX_DEPTH} folders deep. Flatten it.")
-        entries = folder.entries()
-        self._seen += len(entries)
-        if self._seen > MAX_FILES:
-            raise Refusal(
-                f"site/ is over the limit of {MAX_FILES:,} files and folders. Move out what is not published."
-            )
-        for entry in entries:
-            path = "/".join((*folder.parts, entry.name))
-            with suppress(FileNotFoundError):  # Removed since the listing.
-                if entry.is_symlink():
-                    self.symlinks.add(path)
-                elif entry.is_dir(follow_symlinks=False) and entry.name not in SKIPPED_FOLDERS:
-                    self._folders.add(path)
-                    with folder.child(entry.name) as child:
-                        self._walk(child)
-                elif entry.is_file(follow_symlinks=False) and not entry.name.startswith("._"):
-                    try:
-                        with folder.read(entry.name) as opened:
-                            self.files[path] = self._read(File(path, entry.stat(follow_symlinks=False).st_size), opened)
-                    except PermissionError:
-                        raise Refusal(f"{show((path,))} cannot be read. Make it readable with chmod.") from None
+    def _take(self, entry: Entry) -> None:
+        if entry.found.is_symlink():
+            self.symlinks.add(entry.path)
+        elif entry.is_folder:
+            self._folders.add(entry.path)
+        elif entry.is_file:
+            try:
+                # It may have been removed since the listing.
+                with suppress(FileNotFoundError), entry.folder.read(entry.found.name) as opened:
+                    self.files[entry.path] = self._read(File(entry.path, entry.size), opened)
+            except PermissionError:
+                raise unreadable(entry) from None
 
     def _read(self, file: File, opened: BinaryIO) -> File:
         extension = content.extension(file.path)
-        if reader := _READERS.get(extension):
-            if file.size > MAX_DOCUMENT_BYTES:
-                raise Refusal(
-                    f"{show((file.path,))} is over the limit of {megabytes(MAX_DOCUMENT_BYTES)} for a page, "
-                    "style sheet or script. Split it."
-                )
-            source = opened.read(MAX_DOCUMENT_BYTES)
+        if reader := READERS.get(extension):
+            source = opened.read(min(file.size, MAX_DOCUMENT_BYTES))
+            if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # Keys and tags are sought as bytes.
+                source = source.decode("utf-16", errors="replace").encode("utf-8-sig")
             file.has_key = self._keys.found_in(source)
             try:
                 file.document = reader(source)

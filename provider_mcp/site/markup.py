@@ -62,7 +62,7 @@ def credit_html(origin: Origin) -> str:
 def credit_markdown(origin: Origin) -> str:
     def link(text: str, url: str) -> str:
         inert = re.sub(r"[\\`*_{}\[\]<>()#!|~&$]", r"\\\g<0>", text)
-        return f"[{inert}]({quote(url, safe=':/?#@=&%+,;')})"
+        return f"[{inert}]({quote(url, safe=':/?#@=&%+,')})"  # With its ";", "&amp;" would be read as "&".
 
     creator = link(creator_name(origin), origin.creator.url or origin.page_url)
     return f"{origin.noun} by {creator} on {link('Pexels', origin.page_url)}"

@@ -1,26 +1,27 @@
 """What a page, style sheet or script refers to, read as a browser would."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tinycss2.bytes import decode_stylesheet_bytes
 
-from provider_mcp.errors import Refusal
+from provider_mcp.site.nesting import check_nesting
 from provider_mcp.store.content import MEDIA_TYPES
 
-MAX_NESTING = 1000
-_TAG = re.compile(rb"<(?:!--.*?(?:-->|\Z)|script\b.*?(?:</script|\Z)|(/?)([a-z][\w-]*+)([^<>]*+)>)", re.I | re.S)
-_NEEDS_NO_END_TAG = re.compile(
-    rb"a|area|base|br|col|d[dt]|embed|hr|img|input|li|link|meta|option|p|param|r[pt]|source|t[dhr]|track|wbr", re.I
-)
 _LOADING_ATTRIBUTES = {"src", "poster", "background", "xlink:href"}
 _SET_ATTRIBUTES = {"srcset", "imagesrcset"}
 _LOADING_LINKS = {"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload", "manifest", "mask-icon"}
 _SHARED_MEDIA = re.compile(r"(og|twitter):(image|video)(:(url|secure_url|src))?|msapplication-tileimage|image", re.I)
 _CSS_LOADS = re.compile(r"url\(|image-set\(|@import", re.I)
+# Up to the next ; { or } that is outside comments, strings and URLs.
+_CSS_STATEMENT = re.compile(
+    r"""(?:[^;{}/"'\\(]++|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\\r?.)*+"?|'(?:[^'\\\n]++|\\\r?.)*+'?|\\."""
+    r"""|(?<=url)\((?!\s*+["'])(?:[^)\\]++|\\.)*+|[/(])++""",
+    re.I | re.S,
+)
 _MEDIA_ENDING = re.compile("(?:" + "|".join(map(re.escape, MEDIA_TYPES)) + r")\b", re.I)
 _CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
 _UNSEEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
@@ -46,7 +47,7 @@ def read_script(source: bytes) -> Document:
 
 
 def read_html(source: bytes) -> Document:
-    _check_nesting(source)
+    check_nesting(source)
     tree = LexborHTMLParser(source, encoding=True)
     page = Document()
     unseen = []
@@ -71,16 +72,11 @@ def read_html(source: bytes) -> Document:
     return page
 
 
-def _check_nesting(source: bytes) -> None:
-    """Parsing takes time in the square of the depth, so a rough count comes first."""
-    if source.count(b"<") <= MAX_NESTING:
-        return
-    depth = 0
-    for closes, name, rest in _TAG.findall(source):
-        if name and not rest.endswith(b"/") and not _NEEDS_NO_END_TAG.fullmatch(name):
-            depth = max(0, depth + (-1 if closes else 1))
-            if depth > MAX_NESTING:
-                raise Refusal(f"is over the limit of {MAX_NESTING:,} nested elements. Close its tags.")
+PARSERS: dict[str, Callable[[bytes], Document]] = {
+    **dict.fromkeys((".html", ".htm", ".xhtml", ".svg"), read_html),
+    ".css": read_css,
+}
+READERS = PARSERS | dict.fromkeys((".js", ".mjs", ".json", ".webmanifest", ".php"), read_script)
 
 
 def _image_label(link: LexborNode) -> str:
@@ -120,6 +116,13 @@ def _read_element(page: Document, node: LexborNode, attributes: dict[str, str]) 
 def _css_urls(css: str) -> Iterator[str]:
     if not _CSS_LOADS.search(css):
         return
+    # The parser takes a second and 80 MB for each megabyte, so it gets only the statements that load something.
+    for statement in _CSS_STATEMENT.finditer(css):
+        if _CSS_LOADS.search(statement[0]):
+            yield from _statement_urls(statement[0])
+
+
+def _statement_urls(css: str) -> Iterator[str]:
     # Each entry: tokens, and whether a bare string among them is a URL.
     pending = [(tinycss2.parse_component_value_list(css, skip_comments=True), False)]
     while pending:
