@@ -51,9 +51,12 @@ def serve(*, stdio: bool = False) -> None:
     gc.disable()  # Start-up makes many objects and no garbage.
     toolbox = _toolbox("INFO")
     from provider_mcp import server, web
+    from provider_mcp.stdio import guard_standard_streams
 
     gc.freeze()
     gc.enable()
+    if stdio:
+        guard_standard_streams()
     uvloop.run(server.Server(toolbox).run_stdio_async(show_banner=False) if stdio else web.serve(toolbox))
 
 

@@ -1,6 +1,7 @@
 """Small asyncio helpers."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -16,11 +17,18 @@ async def no_progress(done: float, total: float | None, message: str) -> None:
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Runs `work` in a thread. A cancelled caller waits for it, so its descriptors stay open meanwhile."""
-    future = asyncio.get_running_loop().run_in_executor(None, lambda: work(*args, **kwargs))
+    """Runs `work` in a thread. A cancelled caller waits for it if it has begun, so its descriptors stay open."""
+    claim = threading.Lock()
+
+    def unless_abandoned() -> Any:
+        return work(*args, **kwargs) if claim.acquire(blocking=False) else None
+
+    future: asyncio.Future[T] = asyncio.get_running_loop().run_in_executor(None, unless_abandoned)
     try:
         return await asyncio.shield(future)
     except asyncio.CancelledError:
+        if claim.acquire(blocking=False):
+            raise
         while not future.done():
             with suppress(asyncio.CancelledError):
                 await asyncio.wait([future])

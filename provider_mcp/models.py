@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+MAX_REQUEST_BYTES = 512 * 1024
 MAX_RESULT_CHARACTERS = 16_000
 
 

@@ -1,5 +1,6 @@
 """The server over loopback HTTP: /mcp and /healthz."""
 
+import asyncio
 import socket
 from typing import Any
 
@@ -11,13 +12,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from provider_mcp.errors import Refusal
 from provider_mcp.logs import log
+from provider_mcp.models import MAX_REQUEST_BYTES
 from provider_mcp.server import Server
 from provider_mcp.tools.definition import PROVIDER_KEYS
 from provider_mcp.tools.toolbox import TOOLS, Toolbox
 
 HOST = "127.0.0.1"
-MAX_REQUEST_BYTES = 512 * 1024
-SHUTDOWN_SECONDS = 3
+FINISH_SECONDS, SHUTDOWN_SECONDS = 2, 4  # After SIGTERM: for calls to finish, and for the process to end.
 
 
 class _OwnOriginOnly:
@@ -30,6 +31,18 @@ class _OwnOriginOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         foreign = any(name == b"origin" and value not in self._own for name, value in scope.get("headers", ()))
         await (PlainTextResponse("Forbidden Origin", 403) if foreign else self._app)(scope, receive, send)
+
+
+class _Uvicorn(uvicorn.Server):
+    """Left alone, uvicorn ends each unfinished call with a bare HTTP 500 and a traceback."""
+
+    def __init__(self, config: uvicorn.Config, toolbox: Toolbox) -> None:
+        super().__init__(config)
+        self._toolbox = toolbox
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(FINISH_SECONDS, self._toolbox.stop_calls)
+        await super().shutdown(sockets)
 
 
 def health(toolbox: Toolbox) -> dict[str, Any]:
@@ -90,4 +103,4 @@ async def serve(toolbox: Toolbox) -> None:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     log.info("Serving %d tools at http://%s:%d/mcp", len(toolbox.available), HOST, port)
-    await uvicorn.Server(config).serve([listener])
+    await _Uvicorn(config, toolbox).serve([listener])

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from pydantic import AliasPath, Field, OnErrorOmit
 
 from provider_mcp.errors import Refusal
-from provider_mcp.providers.http import Network, RateLimited, Transient, Upstream
+from provider_mcp.providers.http import Network, RateLimited, Transient, Upstream, used_up_for_today
 from provider_mcp.providers.replies import Handle, Maybe, Reply, Sentence, Word, read_items
 from provider_mcp.settings import GOOGLE_KEY
 from provider_mcp.state.daily_cap import DailyCap
@@ -49,12 +49,12 @@ class Geocoding:
         match data.get("status"):
             case "OK" if http_status == 200:
                 return read_items(self._upstream, Match, data.get("results"))
-            case "ZERO_RESULTS":
+            case "ZERO_RESULTS" if http_status == 200:
                 return []
             case "UNKNOWN_ERROR":
                 raise Transient("reported an internal error")
             case "OVER_QUERY_LIMIT":
-                raise RateLimited
+                raise used_up_for_today() if "daily" in said else RateLimited()
             case "REQUEST_DENIED" | "OVER_DAILY_LIMIT" as status:
                 raise Refusal(
                     f"Google Geocoding refused the call ({status}): {_set_up_fault(said)}. Tell the operator."

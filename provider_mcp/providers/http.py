@@ -1,6 +1,7 @@
 """Outbound HTTP: deadline, size cap, retries, back-off after a 429, and redaction."""
 
 import asyncio
+import json
 import math
 import random
 import ssl
@@ -46,6 +47,17 @@ class RateLimited(Exception):
         self.seconds = seconds
 
 
+class Redirected(Exception):
+    def __init__(self, status: int, location: str) -> None:
+        self.status, self.location = status, location
+
+
+async def _stop_at_redirect(response: httpx.Response) -> None:
+    """Before httpx reads the address: it does so even when not following, and fails on a malformed one."""
+    if response.has_redirect_location:
+        raise Redirected(response.status_code, response.headers["location"])
+
+
 class Network:
     """What all providers share."""
 
@@ -59,7 +71,7 @@ class Network:
         return httpx.create_ssl_context()
 
     def new_client(self) -> httpx.AsyncClient:
-        limits = httpx.Limits(max_keepalive_connections=CONNECTIONS, keepalive_expiry=60)
+        limits = httpx.Limits(max_keepalive_connections=2, keepalive_expiry=60)  # Pexels has two media hosts.
         try:
             client = httpx.AsyncClient(headers=_HEADERS, verify=self._tls, limits=limits, timeout=SILENCE_SECONDS)
         except (OSError, ValueError, ImportError, httpx.InvalidURL):
@@ -67,6 +79,7 @@ class Network:
                 "No provider can be called. Tell the operator to check that SSL_CERT_FILE names a "
                 "certificate file and that the proxy settings (HTTPS_PROXY) are http:// URLs."
             ) from None
+        client.event_hooks = {"response": [_stop_at_redirect]}
         self._clients.append(client)
         return client
 
@@ -83,10 +96,8 @@ class Upstream:
         self._network = network
         self._slots = asyncio.Semaphore(CONNECTIONS)
         self._pause_key = f"!pause {name}"
-
-    @cached_property
-    def _client(self) -> httpx.AsyncClient:
-        return self._network.new_client()
+        # A client for each request under way: a shared one would scan its whole pool at every step of each.
+        self._idle: list[httpx.AsyncClient] = []
 
     async def json(
         self,
@@ -103,21 +114,10 @@ class Upstream:
             if before_each:
                 await before_each()
             async with self.open(url, headers, body) as response:
-                raw = b"".join([chunk async for chunk in self.chunks(response, MAX_REPLY_BYTES)])
-            status, data = response.status_code, None
-            with suppress(ValueError):
-                data = pydantic_core.from_json(self._network.redactor.body(raw), allow_inf_nan=False)
-            if status == 429:
-                daily = b"per day" in raw or b"PerDay" in raw
-                raise used_up_for_today() if daily else rate_limit(response)
-            check_transient(status)
-            if not isinstance(data, dict) or 300 <= status < 400:
-                what = "a redirect" if 300 <= status < 400 else "something other than JSON"
-                raise Refusal(
-                    f"{self.name} answered HTTP {status} with {what}: a firewall or proxy may be blocking "
-                    "this server. Try again in a minute; if it persists, tell the operator."
-                )
-            return interpret(status, data)
+                raw = await self._body(response)
+            if not isinstance(data := _decode(self._network.redactor.body(raw)), dict):
+                raise self._intercepted(response.status_code, "something other than JSON")
+            return interpret(response.status_code, data)
 
         try:
             async with asyncio.timeout(REQUEST_SECONDS):
@@ -126,6 +126,8 @@ class Upstream:
             raise Refusal(
                 f"{self.name} timed out: no whole answer in {REQUEST_SECONDS:g} seconds. Try again in a minute."
             ) from None
+        except Redirected as redirect:
+            raise self._intercepted(redirect.status, "a redirect") from None
         except TooLarge as error:
             raise Refusal(f"{error} Try again; if it persists, tell the operator.") from None
 
@@ -154,10 +156,18 @@ class Upstream:
     async def open(
         self, url: str, headers: Mapping[str, str] | None, body: Mapping[str, Any] | None = None
     ) -> AsyncIterator[httpx.Response]:
-        """One request. Redirects are never followed here: httpx would send the key along."""
+        """One request. A redirect raises `Redirected`: httpx would follow it with the key."""
         method = "GET" if body is None else "POST"
-        async with self._client.stream(method, url, headers=headers, json=body) as response:
-            yield response
+        client = self._idle.pop() if self._idle else self._network.new_client()
+        try:
+            async with client.stream(method, url, headers=headers, json=body) as response:
+                if response.status_code == 429:
+                    raise await self._rate_limit(response)
+                if response.status_code >= 500 or response.status_code == 408:
+                    raise Transient(f"is failing with HTTP {response.status_code}")
+                yield response
+        finally:
+            self._idle.append(client)
 
     async def chunks(self, response: httpx.Response, cap: int) -> AsyncIterator[bytes]:
         if response.headers.get("content-encoding", "identity").lower() != "identity":
@@ -178,28 +188,44 @@ class Upstream:
     def unexpected(self, what: str) -> Refusal:
         return Refusal(f"{self.name} answered with {what}. Try again; if it persists, tell the operator.")
 
+    def _intercepted(self, status: int, what: str) -> Refusal:
+        return Refusal(
+            f"{self.name} answered HTTP {status} with {what}: a firewall or proxy may be blocking "
+            "this server. Try again in a minute; if it persists, tell the operator."
+        )
+
+    async def _body(self, response: httpx.Response) -> bytes:
+        return b"".join([chunk async for chunk in self.chunks(response, MAX_REPLY_BYTES)])
+
+    async def _rate_limit(self, response: httpx.Response) -> RateLimited:
+        # The status is enough for a pause, whatever becomes of the body.
+        with suppress(Refusal, Transient, httpx.HTTPError, OSError):
+            async with asyncio.timeout(SILENCE_SECONDS):
+                said = await self._body(response)
+            if b"per day" in said or b"PerDay" in said:
+                return used_up_for_today()
+        asked = response.headers.get("retry-after", "")
+        seconds = int(asked[:9]) if asked.isdecimal() else PAUSE_SECONDS
+        return RateLimited(min(max(seconds, 1), LONGEST_PAUSE_SECONDS))
+
     def _refuse_while_paused(self) -> None:
         # Kept in the cache so that a restart or a `call` in a fresh process respects it too.
-        pause = self._network.cache.get(self._pause_key, LONGEST_PAUSE_SECONDS)
-        if pause:
-            with suppress(ValueError, TypeError, OverflowError):
-                until, what = pause.split(b" ", 1)
-                if (left := math.ceil(float(until) - time.time())) > 0:
-                    raise self._told_to_wait(what.decode(), left)
+        if pause := self._network.cache.get(self._pause_key, LONGEST_PAUSE_SECONDS):
+            until, what = pause.decode().split(" ", 1)
+            if (left := math.ceil(float(until) - time.time())) > 0:
+                raise self._told_to_wait(what, left)
 
     def _told_to_wait(self, what: str, seconds: int) -> Refusal:
         return Refusal(f"{self.name} {what}. Wait at least {seconds} seconds before the next call to it.")
 
 
-def check_transient(status: int) -> None:
-    if status >= 500 or status == 408:
-        raise Transient(f"is failing with HTTP {status}")
-
-
-def rate_limit(response: httpx.Response) -> RateLimited:
-    asked = response.headers.get("retry-after", "")
-    seconds = int(asked[:9]) if asked.isdecimal() else PAUSE_SECONDS
-    return RateLimited(min(max(seconds, 1), LONGEST_PAUSE_SECONDS))
+def _decode(raw: bytes) -> Any:
+    with suppress(ValueError):
+        return pydantic_core.from_json(raw, allow_inf_nan=False)
+    # Half an emoji, a stray byte or a NaN in one item must not cost the page.
+    with suppress(ValueError, RecursionError):
+        return json.loads(raw.decode("utf-8-sig", "replace"), parse_constant=lambda _: None)
+    return None
 
 
 def used_up_for_today() -> RateLimited:

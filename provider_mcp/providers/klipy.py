@@ -51,8 +51,10 @@ class Klipy:
             return read_items(self._upstream, Gif, items, "malformed or hosted outside KLIPY")
         errors = data.get("errors")
         # A bad key is a 404 whose text can repeat the key, so that text is never passed on.
-        if status in (401, 403) or "API key" in str(errors):
+        if status == 401 or "API key" in str(errors):
             raise Refusal(f"KLIPY rejected the key as invalid (HTTP {status}). Tell the operator to check {KLIPY_KEY}.")
+        if status == 403:
+            raise Refusal("KLIPY has blocked this server or its key (HTTP 403). Tell the operator.")
         if status == 422 and isinstance(errors, dict):
             raise Refusal(f"KLIPY rejected these parameters: {clean(', '.join(errors))}. Try a plainer query.")
         raise self._upstream.unexpected(f"an error (HTTP {status})")

@@ -1,19 +1,24 @@
 """Pexels' media hosts: which file to ask for, and fetching it. No key is ever sent to them."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import httpx
 
 from provider_mcp.concurrency import Progress, no_progress
 from provider_mcp.errors import Refusal, TooLarge
-from provider_mcp.providers.http import Network, Upstream, check_transient, rate_limit
+from provider_mcp.providers.http import Network, Redirected, Upstream
 from provider_mcp.providers.pexels import Photo, Video, VideoFile
 from provider_mcp.settings import MIB
 from provider_mcp.text import clean, megabytes
 
 HOSTS = ("images.pexels.com", "videos.pexels.com")
 MAX_REDIRECTS = 3
+DOWNLOAD_SECONDS = 45.0  # One file, with its wait for a connection and its retries.
+VIDEO_TRANSFERS = 4  # At once. On a fast link uvloop buffers up to 8 MB for each.
 _FORMATS = {"image/jpeg": "jpg", "image/png": "png", "image/webp": "webp"}
 
 
@@ -55,56 +60,62 @@ def video_sources(video: Video, width: int, cap: int) -> list[Source]:
 class PexelsMedia:
     def __init__(self, network: Network) -> None:
         self._upstream = Upstream("Pexels' media host", network)
+        self._video_turns = asyncio.Semaphore(VIDEO_TRANSFERS)
 
     async def fetch(
         self, sources: Sequence[Source], into: BinaryIO, cap: int, progress: Progress = no_progress
     ) -> Source:
         """Writes the first of `sources` that fits within `cap`, and says which that was."""
-        for source in sources:
-            try:
-                await self._upstream.retrying(lambda: self._stream(source, into, cap, progress))  # noqa: B023
-            except TooLarge:
-                continue
-            return source
+        turn = self._video_turns if sources[0].media_type == "video/mp4" else nullcontext()
+        try:
+            async with asyncio.timeout(DOWNLOAD_SECONDS), turn:
+                for source in sources:
+                    with suppress(TooLarge):
+                        await self._upstream.retrying(partial(self._follow, source, into, cap, progress))
+                        return source
+        except TimeoutError:
+            raise Refusal(
+                f"Pexels' media host timed out: no whole file in {DOWNLOAD_SECONDS:g} seconds. "
+                "Try again with fewer or smaller files at once."
+            ) from None
         raise Refusal(
-            f"The file is too large: over the limit of {megabytes(cap)}. Ask for a narrower one or pick another."
+            f"Pexels' file is too large: over the limit of {megabytes(cap)}. Ask for a narrower one or pick another."
         )
 
-    async def _stream(self, source: Source, into: BinaryIO, cap: int, progress: Progress) -> None:
+    async def _follow(self, source: Source, into: BinaryIO, cap: int, progress: Progress) -> None:
         url = source.url
         for _ in range(MAX_REDIRECTS + 1):
-            # The image host picks the format by Accept, whatever the extension.
-            async with self._upstream.open(url, {"Accept": source.media_type}) as response:
-                if response.next_request:
-                    url = _allowed(response.next_request.url)
-                    continue
-                self._check(response)
-                into.seek(0)
-                into.truncate()
-                total = int(response.headers.get("content-length", 0)) or None
-                written = reported = 0
-                async for chunk in self._upstream.chunks(response, cap):
-                    written += into.write(chunk)
-                    if written - reported >= MIB or written == total:
-                        reported = written
-                        await progress(written, total, "Downloading")
-                into.flush()
-                return
+            try:
+                # The image host picks the format by Accept, whatever the extension.
+                async with self._upstream.open(url, {"Accept": source.media_type}) as response:
+                    return await self._save(response, into, cap, progress)
+            except Redirected as redirect:
+                url = _allowed(url, redirect.location)
         raise Refusal(f"Pexels' media host redirected more than {MAX_REDIRECTS} times. Pick other media.")
 
-    def _check(self, response: httpx.Response) -> None:
-        if response.status_code == 429:
-            raise rate_limit(response)
-        check_transient(response.status_code)
+    async def _save(self, response: httpx.Response, into: BinaryIO, cap: int, progress: Progress) -> None:
         if response.status_code != 200:
             raise Refusal(
                 f"Pexels' media host answered HTTP {response.status_code}: the file may have been removed. "
                 "Search again and pick another."
             )
+        into.seek(0)
+        into.truncate()
+        total = int(response.headers.get("content-length", 0)) or None
+        written = reported = 0
+        async for chunk in self._upstream.chunks(response, cap):
+            written += into.write(chunk)
+            if written - reported >= MIB or written == total:
+                reported = written
+                await progress(written, total, "Downloading")
+        into.flush()
 
 
-def _allowed(url: httpx.URL) -> str:
-    if url.scheme != "https" or url.host not in HOSTS or url.port or url.userinfo:
+def _allowed(base: str, location: str) -> str:
+    where = "a malformed address"
+    with suppress(httpx.InvalidURL, ValueError):
+        url = httpx.URL(base).join(location)
+        if url.scheme == "https" and url.host in HOSTS and not (url.port or url.userinfo):
+            return str(url)
         where = clean(f"{url.scheme}://{url.netloc.decode()}", 80)
-        raise Refusal(f"The download was redirected to {where}, which is not a Pexels media host. Pick other media.")
-    return str(url)
+    raise Refusal(f"The download was redirected to {where}, which is not a Pexels media host. Pick other media.")

@@ -17,6 +17,9 @@ from provider_mcp.text import clean
 T = TypeVar("T")
 
 BASE = "https://places.googleapis.com/v1"
+# Google promises no alphabet for an id, so this bars only what would change a URL's path.
+PLACE_ID = r"[A-Za-z0-9_-][!-.0-~]*"
+MAX_PAGE_TOKEN = 8000
 # The dearest field in a mask sets the price of the call, so each mask is what its tool returns.
 SUMMARY_FIELDS = (
     "id,displayName,formattedAddress,primaryType,businessStatus,rating,userRatingCount,websiteUri,googleMapsUri"
@@ -35,11 +38,13 @@ _OPERATOR_FAULTS = {
     "API_KEY_IP_ADDRESS_BLOCKED": "the key does not allow this server's IP address: add it",
     "API_KEY_IOS_APP_BLOCKED": "the key is restricted to iOS apps: use a server key",
     "API_KEY_ANDROID_APP_BLOCKED": "the key is restricted to Android apps: use a server key",
+    "Cannot find matching fields": "Google no longer has a field that this server asks for: update the server",
 }
+_STALE_PHOTO = "This photo_name has expired or is invalid. Use a photos[].name from google_place_details."
 _CALLER_FAULTS = {
     "Place ID is no longer valid": "This place_id is obsolete. Find the place again with google_places_search.",
     "Place ID": "This place_id is not valid. Copy an id from google_places_search.",
-    "photo resource": "This photo_name has expired or is invalid. Use a photos[].name from google_place_details.",
+    "photo resource": _STALE_PHOTO,
     "paging requests must match": (
         "This page_token belongs to another search. Repeat the first call's arguments with it, or leave it out."
     ),
@@ -61,7 +66,7 @@ class Author(_Camel):
 
 
 class Photo(_Camel):
-    name: Annotated[str, Field(pattern=r"^places/[\w-]+/photos/[\w=-]+$", max_length=4000)]
+    name: Annotated[str, Field(pattern=rf"^places/{PLACE_ID}/photos/[\w=-]+$", max_length=4000)]
     author_attributions: list[OnErrorOmit[Author]] = Field([], max_length=10)
     google_maps_uri: Maybe[Link] = None
 
@@ -98,7 +103,7 @@ class _Photos(_Camel):
 
 
 class _Paging(_Camel):
-    next_page_token: Maybe[Handle] = None
+    next_page_token: Maybe[Annotated[str, Field(pattern=r"^[!-~]+$", max_length=MAX_PAGE_TOKEN)]] = None
 
 
 class _Media(_Camel):
@@ -113,8 +118,7 @@ class Places:
 
     async def search(self, request: dict[str, Any], mask: str = SEARCH_MASK) -> tuple[list[Place], str | None]:
         def read(data: dict[str, Any]) -> tuple[list[Place], str | None]:
-            if data and not data.keys() & {"places", "nextPageToken", "searchUri", "contextualContents"}:
-                raise self._upstream.unexpected("a reply of an unexpected shape")
+            self._expect(data, "places", "nextPageToken", "searchUri", "contextualContents")
             places = read_items(self._upstream, Place, data.get("places", []))
             return places, read_one(self._upstream, _Paging, data).next_page_token
 
@@ -128,13 +132,24 @@ class Places:
 
     async def photos(self, place_id: str) -> list[Photo | None]:
         """The place's photos under fresh names. A mask of `photos` alone is free."""
-        path = f"places/{quote(place_id, safe='')}"
-        found = await self._call(path, lambda data: read_one(self._upstream, _Photos, data), "photos", billed=False)
-        return found.photos
+
+        def read(data: dict[str, Any]) -> list[Photo | None]:
+            self._expect(data, "photos")
+            photos = read_one(self._upstream, _Photos, data).photos
+            if photos and not any(photos):
+                raise self._upstream.unexpected(f"{len(photos)} photos, every one malformed")
+            return photos
+
+        return await self._call(f"places/{quote(place_id, safe='')}", read, "photos", billed=False)
 
     async def photo_uri(self, name: str, width: int) -> str:
-        path = f"{name}/media?" + urlencode({"maxWidthPx": width, "skipHttpRedirect": "true"})
+        path = f"{quote(name, safe='/=')}/media?" + urlencode({"maxWidthPx": width, "skipHttpRedirect": "true"})
         return (await self._call(path, lambda data: read_one(self._upstream, _Media, data))).photo_uri
+
+    def _expect(self, data: dict[str, Any], *fields: str) -> None:
+        """Google says "none" with an empty object. Any other without these fields is not Google's answer."""
+        if data and data.keys().isdisjoint(fields):
+            raise self._upstream.unexpected("a reply of an unexpected shape")
 
     async def _call(
         self,
@@ -146,7 +161,7 @@ class Places:
     ) -> T:
         def interpret(status: int, data: dict[str, Any]) -> T:
             if status != 200 or "error" in data:
-                raise _refusal(status, data.get("error"))
+                raise _refusal(status, data.get("error"), path)
             return read(data)
 
         headers = {"X-Goog-Api-Key": self._key} | ({"X-Goog-FieldMask": mask} if mask else {})
@@ -154,7 +169,7 @@ class Places:
         return await self._upstream.json(f"{BASE}/{path}", interpret, headers=headers, body=body, before_each=spend)
 
 
-def _refusal(status: int, error: Any) -> Refusal:
+def _refusal(status: int, error: Any, path: str) -> Refusal:
     """Google's own words are passed on for a 400 only: the others carry the operator's project number."""
     whole = str(error)
     for reason, fix in _OPERATOR_FAULTS.items():
@@ -166,7 +181,9 @@ def _refusal(status: int, error: Any) -> Refusal:
     if status == 400:
         said = clean(str(error.get("message", ""))) if isinstance(error, dict) else ""
         return Refusal(f'Google Places rejected the request (HTTP 400): "{said}". Check the arguments.')
-    if status == 404:
+    if status in (403, 404) and "/photos/" in path:  # The key has just served the place's list of photos.
+        return Refusal(f"Google Places refused this photo (HTTP {status}). {_STALE_PHOTO}")
+    if status == 404 and path.startswith("places/"):
         return Refusal("Google Places does not know this place (HTTP 404). Search again for its id.")
     return Refusal(
         f"Google Places refused the call (HTTP {status}). Tell the operator to check that {GOOGLE_KEY} "

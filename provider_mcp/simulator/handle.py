@@ -24,7 +24,7 @@ class Simulator:
         self._process.communicate(timeout=30)
 
     def fail(self, match: str, kind: str, **options: Any) -> None:
-        """Applies a `faults.Fault` to requests whose host, path and query hold `match`."""
+        """Applies a `faults.Fault` to requests whose URL or body holds `match`."""
         self._control.post("/fault", json={"match": match, "kind": kind, **options}).raise_for_status()
 
     def reset(self, latency: float = 0) -> None:
@@ -32,7 +32,7 @@ class Simulator:
         self._control.post("/reset", json={"latency": latency}).raise_for_status()
 
     def traffic(self) -> dict[str, Any]:
-        """`counts` of requests and `connections`, each by host, and the latest `requests`."""
+        """`counts` of requests and `connections`, each by host, the number of `faults`, and the latest `requests`."""
         found: dict[str, Any] = self._control.get("/traffic").json()
         return found
 

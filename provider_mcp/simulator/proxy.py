@@ -30,6 +30,7 @@ class Proxy:
         self._requests: deque[dict[str, Any]] = deque(maxlen=200)
         self._counts: Counter[str] = Counter()
         self._connections: Counter[str] = Counter()
+        self._faulted = 0
 
     async def connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         ends = OSError, RuntimeError, asyncio.IncompleteReadError, asyncio.CancelledError
@@ -53,7 +54,9 @@ class Proxy:
         if self._latency:
             await asyncio.sleep(self._latency)
         for fault in self._faults:
-            if fault.match in seen["url"] and fault.times != 0 and self._chance.random() < fault.rate:
+            matches = fault.match in seen["url"] or fault.match in seen["body"]
+            if matches and fault.times != 0 and self._chance.random() < fault.rate:
+                self._faulted += 1
                 fault.times = fault.times and fault.times - 1
                 return await misbehave(fault, request, partial(_usual, request), reader, writer)
         await send(writer, await _usual(request))
@@ -66,7 +69,8 @@ class Proxy:
             self._reset(json.loads(request.body)["latency"])
         elif request.path != "/traffic":
             return Response(404)
-        return as_json({"counts": self._counts, "connections": self._connections, "requests": list(self._requests)})
+        totals = {"counts": self._counts, "connections": self._connections, "faults": self._faulted}
+        return as_json(totals | {"requests": list(self._requests)})
 
 
 async def _usual(request: Request) -> Response:

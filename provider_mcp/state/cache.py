@@ -2,12 +2,15 @@
 
 import sqlite3
 import time
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from provider_mcp.logs import log
 
 MAX_BYTES = 32 * 1024 * 1024
+# A damaged file can also have SQLite quote bytes that are not text, or ask for absurd amounts of memory.
+SQLITE_FAILURES = sqlite3.Error, UnicodeDecodeError, MemoryError
 _ROW_OVERHEAD = 256
 
 # `position` is the running total of bytes written, so the oldest entries leave by one range delete.
@@ -28,18 +31,18 @@ class Cache:
 
     def get(self, key: str, max_age: float) -> bytes | None:
         now = time.time()
-        query = "SELECT value FROM entries WHERE key = ? AND stored BETWEEN ? AND ?"
+        query = "SELECT key, value FROM entries WHERE key = ? AND stored BETWEEN ? AND ?"
         rows = self._run(query, key, now - max_age, now)
         return rows[0] if rows else None
 
     def starting_with(self, prefix: str) -> list[bytes]:
         """The values under `prefix`, whatever their age, newest first."""
-        query = "SELECT value FROM entries WHERE key >= ?1 AND key < ?1 || '~' ORDER BY stored DESC"
+        query = "SELECT key, value FROM entries WHERE key >= ?1 AND key < ?1 || '~' ORDER BY stored DESC"
         return self._run(query, prefix)
 
     def put(self, key: str, value: bytes) -> None:
         insert = "REPLACE INTO entries VALUES ((SELECT coalesce(max(position), 0) FROM entries) + ?, ?, ?, ?)"
-        self._run(insert, len(value) + _ROW_OVERHEAD, key, time.time(), value)
+        self._run(insert, len(value) + _ROW_OVERHEAD, key, time.time(), _checksum(key, value) + value)
         self._run("DELETE FROM entries WHERE position <= (SELECT max(position) FROM entries) - ?", MAX_BYTES)
 
     def close(self) -> None:
@@ -50,12 +53,12 @@ class Cache:
     def _run(self, statement: str, *values: object) -> list[bytes]:
         try:
             self._connection = self._connection or self._open(self._path)
-            return [row[0] for row in self._connection.execute(statement, values)]
-        except sqlite3.Error as error:
+            return [_checked(*row) for row in self._connection.execute(statement, values)]
+        except SQLITE_FAILURES as error:
             self._recover(error)
             return []
 
-    def _recover(self, error: sqlite3.Error) -> None:
+    def _recover(self, error: Exception) -> None:
         if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
             return
         self.close()
@@ -65,7 +68,7 @@ class Cache:
                     Path(f"{self._path}{suffix}").unlink()
             self._connection = self._open(self._path)
             log.warning("The cache was started afresh: %s", error)
-        except (OSError, sqlite3.Error):
+        except (OSError, *SQLITE_FAILURES):
             self._connection = self._open(":memory:")
             log.warning("The cache is kept in memory, since %s cannot be used: %s", self._path, error)
 
@@ -75,7 +78,18 @@ class Cache:
         connection = sqlite3.connect(path, timeout=0.05, isolation_level=None, check_same_thread=False)
         try:
             connection.executescript(_SCHEMA)
-        except sqlite3.Error:
+        except SQLITE_FAILURES:
             connection.close()
             raise
         return connection
+
+
+def _checksum(key: str, value: bytes) -> bytes:
+    return zlib.crc32(value, zlib.crc32(key.encode())).to_bytes(4)
+
+
+def _checked(key: object, stored: object) -> bytes:
+    """SQLite does not notice a changed byte in a value, which could credit the wrong name for good."""
+    if isinstance(key, str) and isinstance(stored, bytes) and stored[:4] == _checksum(key, value := stored[4:]):
+        return value
+    raise sqlite3.DataError("an entry is damaged")

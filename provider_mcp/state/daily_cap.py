@@ -1,12 +1,14 @@
 """The count of billed Google calls. A call that cannot be counted is not made."""
 
+import asyncio
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
-from provider_mcp.concurrency import in_thread
 from provider_mcp.errors import Refusal
+from provider_mcp.state.cache import SQLITE_FAILURES
 
 _SCHEMA = """
 PRAGMA journal_mode = TRUNCATE;
@@ -22,24 +24,26 @@ class DailyCap:
     def __init__(self, state_dir: Path, limit: int) -> None:
         self._path = state_dir / "usage.sqlite3"
         self._limit = limit
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._thread = ThreadPoolExecutor(1)  # Its own, so that counting and file work never queue for each other.
         self._connection: sqlite3.Connection | None = None
 
     async def spend(self) -> None:
         """Counts one call, durably, before it is sent."""
-        if not await in_thread(self._run, _SPEND, self._limit):
+        if not await asyncio.get_running_loop().run_in_executor(self._thread, self._run, _SPEND, self._limit):
             raise Refusal(
                 f"The workspace has used its daily cap of {self._limit} billed Google calls. Wait until "
                 "00:00 UTC, or ask the operator to raise NEURAL_LABS_GOOGLE_DAILY_CALLS."
             )
 
     def spent_today(self) -> int:
-        return sum(self._run("SELECT calls FROM google_calls WHERE day = ?"))
+        return sum(self._run("SELECT CAST(total(calls) AS INTEGER) FROM google_calls WHERE day = ?"))
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
 
     def _run(self, statement: str, *values: int) -> list[int]:
         today = datetime.now(UTC).date().isoformat()
@@ -49,7 +53,7 @@ class DailyCap:
                     self._connection = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
                     self._connection.executescript(_SCHEMA)
                 return [row[0] for row in self._connection.execute(statement, (today, *values))]
-            except sqlite3.Error as error:
+            except SQLITE_FAILURES as error:
                 self.close()
                 raise Refusal(
                     f"Google calls cannot be counted in {self._path} ({error}), so none is made. Tell the "

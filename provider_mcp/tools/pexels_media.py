@@ -135,7 +135,10 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
             async with asyncio.timeout(ITEM_SECONDS):
                 added = await add_media.add(services, project, request)
         except TimeoutError:
-            error = f"Error: It timed out after {ITEM_SECONDS:g} seconds. Repeat the call to finish what is missing."
+            error = (
+                f"Error: It timed out after {ITEM_SECONDS:g} seconds: Pexels is slow or the server is busy. "
+                "Repeat the call to finish what is missing."
+            )
             outcome = Outcome(name=clean(item.name), status="failed", error=error)
         except Exception as failure:
             outcome = Outcome(name=clean(item.name), status="failed", error=f"Error: {describe(failure)}")

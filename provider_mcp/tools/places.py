@@ -10,7 +10,7 @@ from pydantic import Field
 from provider_mcp.concurrency import Progress
 from provider_mcp.errors import Refusal
 from provider_mcp.models import Model, Result
-from provider_mcp.providers.places import Photo, Place
+from provider_mcp.providers.places import MAX_PAGE_TOKEN, PLACE_ID, Photo, Place
 from provider_mcp.providers.website_kind import WebsiteKind, website_kind
 from provider_mcp.services import Services
 from provider_mcp.tools.arguments import Arguments, Language, Listed, Region, Words, on_text, shaped
@@ -18,9 +18,11 @@ from provider_mcp.tools.definition import tool
 from provider_mcp.tools.geocoding import ATTRIBUTION, Point
 
 _LARGEST_PAGE = 20
-_ID = r"[\w-][!-.0-~]{0,1999}"
 PlaceId = Annotated[
-    str, on_text(lambda text: text.removeprefix("places/")), shaped(_ID, "an id from google_places_search")
+    str,
+    Field(max_length=2000),
+    on_text(lambda text: text.removeprefix("places/")),
+    shaped(PLACE_ID, "an id from google_places_search"),
 ]
 PlaceType = Annotated[
     str,
@@ -58,7 +60,9 @@ class Search(Arguments):
     region_code: Region | None = None
     language_code: Language | None = None
     exclude_place_ids: Annotated[list[PlaceId], Field(max_length=500), Listed] = Field([])
-    page_token: str | None = Field(None, max_length=4000, description="nextPageToken; keep the other arguments")
+    page_token: str | None = Field(
+        None, max_length=MAX_PAGE_TOKEN, description="nextPageToken; keep the other arguments"
+    )
     result_seed: str | None = Field(None, max_length=200, description="Any text: a repeatable shuffle")
 
 
@@ -160,7 +164,8 @@ async def google_place_details(given: Details, services: Services, progress: Pro
 class PhotoRequest(Arguments):
     photo_name: Annotated[
         str,
-        shaped(r"places/[\w-]{1,2000}/photos/[\w=-]{1,2000}", "a photos[].name from google_place_details"),
+        Field(max_length=4000),
+        shaped(rf"places/{PLACE_ID}/photos/[\w=-]+", "a photos[].name from google_place_details"),
         Field(description="photos[].name from google_place_details"),
     ]
     max_width_px: int = Field(1200, ge=1, le=4800)

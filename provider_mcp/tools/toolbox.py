@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections import Counter
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -37,7 +37,7 @@ TOOLS = {
         site.site_media_audit,
     )
 }
-# Calls under way at once. Lookups are counted for each provider, so that a slow one crowds out no other.
+# Calls under way at once. Each provider is counted apart, so that a slow one crowds out no other.
 MAX_FILE_CALLS, MAX_LOOKUPS = 48, 256
 
 
@@ -54,7 +54,8 @@ class Toolbox:
         self.available = {
             name: tool for name, tool in TOOLS.items() if not tool.provider or PROVIDER_KEYS[tool.provider] in keys
         }
-        self._under_way: Counter[str | None] = Counter()
+        self._under_way: defaultdict[tuple[str | None, bool], set[asyncio.Timeout]] = defaultdict(set)
+        self._stopping = False
 
     async def call(self, name: str, arguments: dict[str, Any], progress: Progress = no_progress) -> Reply:
         """Never raises, unless cancelled. Logs one line."""
@@ -73,6 +74,14 @@ class Toolbox:
             log.info(
                 "%s %s %.0f ms", name if name in TOOLS else "unknown", outcome, (time.perf_counter() - started) * 1000
             )
+
+    def stop_calls(self) -> None:
+        """Ends the calls under way, each with an error that its client can act on."""
+        self._stopping = True
+        for deadlines in self._under_way.values():
+            for deadline in deadlines:
+                if not deadline.expired():
+                    deadline.reschedule(0)
 
     def _find(self, name: str) -> Tool:
         if tool := self.available.get(name):
@@ -93,14 +102,18 @@ class Toolbox:
             raise Refusal(f"Invalid arguments: {explain(error)}. {tool.name} takes {names}.") from None
 
     async def _run(self, tool: Tool, given: Arguments, progress: Progress) -> Result:
-        group, most = (None, MAX_FILE_CALLS) if tool.handles_files else (tool.provider, MAX_LOOKUPS)
-        if self._under_way[group] >= most:
+        under_way = self._under_way[tool.provider, tool.handles_files]
+        most = MAX_FILE_CALLS if tool.handles_files else MAX_LOOKUPS
+        if len(under_way) >= most:
             raise Refusal(f"The server is at its limit of {most} such calls at once. Repeat this one in 10 seconds.")
-        self._under_way[group] += 1
+        under_way.add(deadline := asyncio.timeout(tool.seconds))
         try:
-            async with asyncio.timeout(tool.seconds):
+            async with deadline:
                 return await tool.run(given, self.services, progress)
         except TimeoutError:
-            raise Refusal(f"The call timed out after {tool.seconds:g} seconds. It is safe to repeat.") from None
+            if self._stopping:
+                raise Refusal("The server is stopping. Repeat the call in a minute; it is safe to repeat.") from None
+            slow = "the provider is slow or the server is busy" if tool.provider else "the server is busy"
+            raise Refusal(f"The call timed out after {tool.seconds:g} seconds: {slow}. It is safe to repeat.") from None
         finally:
-            self._under_way[group] -= 1
+            under_way.remove(deadline)

@@ -1,0 +1,94 @@
+"""Providers that say the key back. `watched` also searches every answer, log and file of every robustness test."""
+
+import asyncio
+import json
+import re
+import subprocess
+from urllib.parse import quote
+
+import pytest
+
+from provider_mcp import launch
+from provider_mcp.redaction import MASK
+from provider_mcp.settings import PEXELS_KEY
+from provider_mcp.simulator import pexels
+from provider_mcp.simulator.messages import KEYS
+from tests.robustness.targets import targets, using
+from tests.robustness.wire import MARKER, failure, files_with_a_marker, media_id
+from tests.support.clients import SLUG
+
+SPELLINGS = [spell(key) for key in KEYS.values() for spell in (str, quote, lambda key: quote(key, safe=""))]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_the_search_finds_a_key_in_any_spelling_and_by_either_end(tmp_path, spelling):
+    for name, part in ("start", spelling[:17]), ("end", spelling[-10:]):
+        (tmp_path / name).write_text(f"url={part}&")
+    assert len(files_with_a_marker(tmp_path)) == 2
+
+
+@pytest.mark.parametrize("status", [200, 400, 401, 404, 422, 503])
+async def test_an_error_that_repeats_the_request(fresh, simulator, status):
+    every = targets(fresh)
+    for target in every:
+        simulator.fail(target.match, "echo", status=status)
+    texts = await asyncio.gather(*(fresh.call(target.tool, **target.arguments) for target in every))
+    assert all(map(failure, texts))
+    assert any(MASK in text for text in texts) == (status != 503)
+
+
+async def test_a_key_in_a_good_reply_reaches_no_result_cache_record_or_picture(fresh, simulator):
+    said = {"alt": " ".join(SPELLINGS), "photographer": KEYS[PEXELS_KEY]}
+    simulator.fail("api.pexels.com", "reply", body=json.dumps({"photos": [pexels.photo(media_id(1)) | said]}))
+    (offer,) = (await fresh.ok("pexels_search_photos", query="lake"))["results"]
+    item = {"download_token": offer["downloadToken"], "name": "lake", "role": "card"}
+    (added,) = (await fresh.ok("site_add_media", project_slug=SLUG, items=[item]))["items"]
+    assert MASK in added["html"] and MASK in added["creditHtml"]
+    assert MASK.encode() in (fresh.project / "site/assets/lake-480.webp").read_bytes()
+
+
+async def test_a_key_in_an_argument_goes_nowhere(fresh, simulator):
+    for spelling in SPELLINGS:
+        assert "holds a provider key" in await fresh.call("search_gif", query=f"my {spelling}")
+        assert "Unknown tool" in await fresh.call(spelling)
+    assert simulator.traffic()["requests"] == []
+
+
+async def test_each_key_goes_to_its_own_api_alone_and_none_to_a_worker(fresh, simulator):
+    await asyncio.gather(*(fresh.ok(target.tool, **target.arguments) for target in targets(fresh)))
+    sent = {}
+    for request in simulator.traffic()["requests"]:
+        owners = re.findall(r"simulated-(google|klipy|pexels)", str(request))
+        sent.setdefault(request["url"].removeprefix("https://").partition("/")[0], set()).update(owners)
+    assert sent == {
+        "places.googleapis.com": {"google"},
+        "maps.googleapis.com": {"google"},
+        "api.klipy.com": {"klipy"},
+        "api.pexels.com": {"pexels"},
+        "images.pexels.com": set(),
+        "videos.pexels.com": set(),
+    }
+    workers = fresh.process.children()
+    assert workers and not any(MARKER.search(str(worker.environ()).encode()) for worker in workers)
+
+
+@pytest.mark.parametrize("command", [["doctor", "--live"], ["call", "google_geocode_address", '{"address": "a"}']])
+def test_the_commands_print_none(tmp_path, simulator, command):
+    simulator.fail("", "echo", status=400)
+    own = {"NEURAL_LABS_LOG_LEVEL": "debug", "NEURAL_LABS_WORKSPACE_MCP_PORT": str(launch.free_port())}
+    environment = launch.scratch_environment(tmp_path, simulator.env | own)
+    ran = subprocess.run([*launch.COMMAND, *command], cwd=tmp_path, env=environment, capture_output=True)
+    assert MASK.encode() in ran.stdout
+    assert not MARKER.search(ran.stdout + ran.stderr)
+
+
+async def test_a_call_logs_one_line_with_its_tool_outcome_and_duration(fresh):
+    before = len(fresh.log.read_text())
+    await fresh.ok("google_places_search", query="cafe")
+    await fresh.call("search_gif", query="a\nb", limit="many")
+    await fresh.ok("site_add_media", **using("site_add_media", fresh, "photo", 1))
+    assert re.sub(r"(?m)^\S+ \S+ INFO (.*) \d+ ms$", r"\1", fresh.log.read_text()[before:]).splitlines() == [
+        "google_places_search ok",
+        "search_gif error (Invalid arguments: limit must be a whole number. search_gif takes query, limit.)",
+        "site_add_media ok",
+    ]
