@@ -1,32 +1,34 @@
 """Podman with a store of its own, and a base image made here, since tests pull nothing from a registry."""
 
 import json
-import os
 import re
 import shutil
 import ssl
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.support.parts import PATH, need
+from tests.workspace.deployment import wait_for
+from tests.workspace.enclosure import enclosure
 
 BASE = "localhost/base:bookworm"
+CGROUPS = "libpod_parent", "libpod_parent/conmon", "*/libpod_parent", "*/libpod_parent/conmon"
 
 
-def run(*command, check=True, **options):
-    result = subprocess.run(command, capture_output=True, text=True, **options)
+def run(*command, check=True, text=True, **options):
+    result = subprocess.run(command, capture_output=True, text=text, **options)
     assert not check or result.returncode == 0, f"{command}\n{result.stdout[-3000:]}\n{result.stderr[-3000:]}"
     return result
 
 
 class Podman:
-    def __init__(self, folder, outside):
+    def __init__(self, folder, enclosed):
         self.folder = folder
         self.store = folder / "store"
-        self._outside = outside
-        self._program = need("podman")
+        self._enclosed = enclosed
+        self._command = [*enclosed, need("podman")]
         settings = folder / ".config/containers"
         settings.mkdir(parents=True)
         (folder / "tmp").mkdir()
@@ -37,7 +39,7 @@ class Podman:
         (settings / "containers.conf").write_text(
             f'[engine]\ncgroup_manager="cgroupfs"\nevents_logger="file"\n'
             f'tmp_dir="{folder}/tmp/libpod"\nimage_copy_tmp_dir="{folder}/tmp"\n'
-            f'[network]\nnetwork_config_dir="{folder}/net"\n'
+            f'[network]\nnetwork_config_dir="{folder}/net"\nfirewall_driver="nftables"\n'
             f'[containers]\ndefault_ulimits=["nofile=4096:4096","nproc=4096:4096"]\n'
         )
         self.env = {
@@ -50,7 +52,15 @@ class Podman:
         }
 
     def __call__(self, *arguments, **options):
-        return run(self._program, *arguments, env=self.env, **options)
+        return run(*self._command, *arguments, env=self.env, **options)
+
+    def serve(self):
+        """Serve Docker's API until the enclosure ends. Returns the environment that points Compose at it."""
+        need("nft")
+        socket = self.folder / "engine.sock"
+        subprocess.Popen([*self._command, "system", "service", "--time=0", f"unix://{socket}"], env=self.env)
+        wait_for(socket.exists)
+        return self.env | {"DOCKER_HOST": f"unix://{socket}"}
 
     def make_base(self):
         """Like the default base: a minimal Debian 12, Node 24, and a user named node."""
@@ -69,26 +79,40 @@ class Podman:
             'chroot "$1" useradd --uid 1000 --create-home node',
         ]
         options = ["--mode=root", "--variant=minbase", *(f"--customize-hook={hook}" for hook in hooks)]
-        run(*self._outside, need("mmdebstrap"), *options, "bookworm", archive, *sources)
+        run(*self._enclosed, need("mmdebstrap"), *options, "bookworm", archive, *sources)
         self("import", archive, BASE)
         archive.unlink()
 
     def build(self, context, tag):
+        # "host" is the network that podman itself runs in: the test's own.
         options = ["--pull=never", "--network=host", "--format=docker", f"--build-arg=BASE_IMAGE={BASE}"]
         if trusted := ssl.get_default_verify_paths().cafile:
             options.append(f"--secret=id=ca,src={trusted}")
-        proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
-        run(*self._outside, self._program, "build", *options, "-t", tag, context, env=self.env | proxies)
+        self("build", *options, "-t", tag, context)
 
 
 @contextmanager
-def own_podman(outside):
-    # Not pytest's folder: socket paths below this one must stay short, and a store is too big to keep.
-    podman = Podman(Path(tempfile.mkdtemp(prefix="podman-", dir="/tmp")), outside)
+def tidy_cgroups():
+    def present():
+        return {path for pattern in CGROUPS for path in Path("/sys/fs/cgroup").glob(pattern)}
+
+    before = present()
     try:
-        yield podman
+        yield
     finally:
-        podman("rm", "--all", "--force", "--time=0", check=False)
-        podman("rmi", "--all", "--force", check=False)
-        run("umount", podman.store / "overlay", check=False)
-        shutil.rmtree(podman.folder, ignore_errors=True)
+        for path in sorted(present() - before, reverse=True):
+            # Refused if another podman has begun to use it.
+            with suppress(OSError):
+                path.rmdir()
+
+
+@contextmanager
+def own_podman():
+    # Not pytest's folder: socket paths below this one must stay short, and a store is too big to keep.
+    with tidy_cgroups(), tempfile.TemporaryDirectory(prefix="podman-", dir="/tmp") as folder, enclosure() as enclosed:
+        podman = Podman(Path(folder), enclosed)
+        try:
+            yield podman
+        finally:
+            # A container's cgroups would outlast the enclosure.
+            podman("rm", "--all", "--force", "--time=0", check=False)

@@ -1,0 +1,237 @@
+"""The image, built by podman and started from compose.yaml by the real Compose.
+
+The test's own network stands for the host; the container has another, behind a bridge.
+Only the build has a way out, to fetch its packages.
+"""
+
+import hashlib
+import json
+import secrets
+import selectors
+import shutil
+import socket
+import socketserver
+import threading
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+from provider_mcp.settings import GOOGLE_KEY
+from tests.support.parts import ROOT, need
+from tests.workspace.deployment import STATUS, get, wait_for
+from tests.workspace.enclosure import uplink
+from tests.workspace.podman import own_podman, run
+
+pytestmark = pytest.mark.timeout(900)
+IMAGE = "neural-labs-workspace"
+CONTAINER = "neural-labs-workspace-1"
+# Given to the test's own loopback device, so that the container has an address for its host.
+HOST = "203.0.113.1"
+# Made now, so that it can be in the image only if the build let a .env in.
+SECRET = secrets.token_hex(16)
+CALL = """
+import json, sys, httpx
+call = {"name": sys.argv[1], "arguments": json.loads(sys.argv[2])}
+reply = httpx.post(
+    "http://127.0.0.1:8792/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
+    headers={"Accept": "application/json, text/event-stream"}, trust_env=False, timeout=60,
+)
+print(reply.json()["result"]["content"][0]["text"])
+"""
+
+
+@contextmanager
+def relay(port):
+    """Offer the simulator, which listens on loopback only, at HOST."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            with (
+                suppress(OSError),
+                socket.create_connection(("127.0.0.1", port)) as simulator,
+                selectors.DefaultSelector() as ends,
+            ):
+                ends.register(self.request, selectors.EVENT_READ, simulator)
+                ends.register(simulator, selectors.EVENT_READ, self.request)
+                while data := (end := ends.select()[0][0]).fileobj.recv(65536):
+                    end.data.sendall(data)
+
+    run(need("ip"), "address", "add", HOST, "dev", "lo")
+    with socketserver.ThreadingTCPServer((HOST, port), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://{HOST}:{port}"
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """An operator's copy of the project, with keys lying in it."""
+    folder = tmp_path_factory.mktemp("image") / "checkout"
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__", "demo-output"))
+    shutil.copy(ROOT / ".dockerignore", folder)
+    for place in ".env", "provider_mcp/.env":
+        (folder / place).write_text(f"KLIPY_API_KEY={SECRET}\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def podman(own_network, checkout):
+    with own_podman() as podman:
+        with uplink(own_network):
+            podman.make_base()
+            podman.build(checkout, IMAGE)
+        assert not run(need("ip"), "route").stdout, "the containers would have a way out"
+        yield podman
+
+
+class Stack:
+    def __init__(self, podman, checkout, env):
+        self.podman = podman
+        self.compose = lambda *arguments: run(need("docker-compose"), *arguments, cwd=checkout, env=env)
+
+    def up(self):
+        self.compose("up", "--detach", "--no-build")
+        self.until_healthy()
+
+    def until_healthy(self):
+        # Without systemd, podman runs the image's health check only when asked.
+        wait_for(lambda: (reply := get(f"{STATUS}/healthz")) and reply.is_success)
+        wait_for(lambda: self.podman("healthcheck", "run", CONTAINER, check=False).returncode == 0, 60)
+        assert self.inspect()["State"]["Health"]["Status"] == "healthy"
+
+    def inspect(self):
+        return json.loads(self.podman("inspect", CONTAINER).stdout)[0]
+
+    def exec(self, *command):
+        return self.podman("exec", CONTAINER, *command).stdout.strip()
+
+    def call(self, tool, **arguments):
+        text = self.exec("/opt/tools/venv/bin/python", "-c", CALL, tool, json.dumps(arguments))
+        assert not text.startswith("Error:"), text
+        return json.loads(text)
+
+
+@pytest.fixture(scope="module")
+def stack(podman, checkout, simulator):
+    with relay(httpx.URL(simulator.env["HTTPS_PROXY"]).port) as proxy:
+        shutil.copyfile(simulator.env["SSL_CERT_FILE"], checkout / "ca.pem")
+        (checkout / "ca.pem").chmod(0o644)
+        settings = simulator.env | {"HTTPS_PROXY": proxy, "https_proxy": proxy, "SSL_CERT_FILE": "/etc/simulator.pem"}
+        # A folder for use outside the container, which must not take projects out of the volume.
+        settings["NEURAL_LABS_PROJECTS_ROOT"] = "/tmp/projects"
+        (checkout / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+        # The default bridge, since on a network with names podman needs a DNS server that it does not bring.
+        override = {"network_mode": "bridge", "pull_policy": "never", "volumes": ["./ca.pem:/etc/simulator.pem:ro"]}
+        (checkout / "compose.override.yaml").write_text(json.dumps({"services": {"workspace": override}}))
+        stack = Stack(podman, checkout, podman.serve())
+        try:
+            stack.up()
+            yield stack
+        finally:
+            print(podman("logs", CONTAINER, check=False).stderr)
+            stack.compose("down", "--volumes")
+
+
+def test_compose_accepts_the_file_with_the_example_settings(tmp_path):
+    shutil.copy(ROOT / "compose.yaml", tmp_path)
+    shutil.copy(ROOT / ".env.example", tmp_path / ".env")
+
+    assert run(need("docker-compose"), "config", "-q", cwd=tmp_path).stderr == ""
+
+
+def test_no_layer_holds_a_key(podman):
+    def files_with(text):
+        return run("grep", "-rlF", "-D", "skip", text, podman.store, check=False).stdout.splitlines()
+
+    assert files_with("Neural Labs Tools MCP server"), "the search does not reach into the layers"
+    assert not files_with(SECRET)
+
+
+def test_it_runs_under_tini_as_node_without_capabilities(stack):
+    status = dict(line.split(":\t") for line in stack.exec("cat", "/proc/1/status").splitlines() if ":\t" in line)
+
+    assert status["Name"] == "tini"
+    assert status["Uid"].split()[0] == stack.exec("id", "-u", "node") != "0"
+    assert (int(status["CapBnd"], 16), status["NoNewPrivs"]) == (0, "1")
+
+
+def test_the_mcp_port_cannot_be_reached_from_outside(stack):
+    settings = stack.inspect()["NetworkSettings"]
+    (container,) = (network["IPAddress"] for network in settings["Networks"].values())
+
+    assert stack.call("search_gif", query="hello")["results"]
+    for address in container, "127.0.0.1":
+        assert get(f"http://{address}:18790/healthz").is_success
+        assert get(f"http://{address}:18789/healthz").is_success
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection((address, 8792), timeout=10)
+    for port in 18789, 18790:
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection((HOST, port), timeout=10)
+
+
+def test_it_comes_back_after_its_mcp_server_is_killed(stack):
+    before = stack.inspect()["RestartCount"]
+    (server,) = (line for line in stack.podman("top", CONTAINER, "pid", "args").stdout.splitlines() if " serve" in line)
+
+    stack.exec("sh", "-c", f"(sleep 1; kill -KILL {server.split()[0]}) >/dev/null 2>&1 &")
+
+    wait_for(lambda: stack.inspect()["RestartCount"] > before)
+    stack.until_healthy()
+    assert stack.call("search_gif", query="again")["results"]
+
+
+def download(stack, slug):
+    """The installed file's path below the home folder, its digest, and a selection that is still unused."""
+    stack.exec("mkdir", f"workspace/projects/{slug}")
+    first, second, *_ = (photo["downloadToken"] for photo in stack.call("pexels_search_photos", query=slug)["results"])
+    saved = stack.call(
+        "pexels_download_media", download_token=first, project_slug=slug, relative_path="site/assets/hero.jpg"
+    )
+    return f"workspace/projects/{slug}/site/assets/hero.jpg", saved["sha256"], second
+
+
+def test_a_download_belongs_to_node_and_stays_when_new_settings_replace_the_container(stack, checkout):
+    asset, digest, _ = download(stack, "bakery")
+    assert stack.exec("stat", "-c", "%U %a", asset) == "node 644"
+    stack.exec("workspace-entrypoint", "members", "add", "designer")
+    named = {"X-Forwarded-User": "designer"}
+    assert get(f"{STATUS}/api/plugins", headers=named).status_code == 401
+    old = stack.inspect()
+    (network,) = old["NetworkSettings"]["Networks"].values()
+
+    with (checkout / ".env").open("a") as settings:
+        settings.write(f"{GOOGLE_KEY}=\nNEURAL_LABS_WORKSPACE_PROXY_IP={network['Gateway']}\n")
+    stack.up()
+
+    new = stack.inspect()
+    assert new["Id"] != old["Id"]
+    (volume,) = (mount["Source"] for mount in new["Mounts"] if mount["Destination"] == "/home/node")
+    assert hashlib.sha256(Path(volume, asset).read_bytes()).hexdigest() == digest
+    (plugin,) = get(f"{STATUS}/api/plugins", headers=named).json()["plugins"]
+    assert (plugin["ready"], plugin["mcp"]["providers"]["googlePlaces"]) == (True, False)
+
+
+def test_a_backup_restores_into_an_empty_volume(stack):
+    asset, digest, selection = download(stack, "florist")
+    token = stack.exec("workspace-entrypoint", "members", "add", "editor").splitlines()[-1]
+    tar = "run", "--rm", "-i", "--log-driver=none", "-v", "neural-labs_home:/home/node", IMAGE, "tar"
+
+    stack.compose("stop")
+    assert stack.inspect()["State"]["ExitCode"] == 0
+    backup = stack.podman(*tar, "-cz", ".", input=b"", text=False).stdout
+    stack.compose("down", "--volumes")
+    assert not stack.podman("volume", "ls", "--quiet").stdout
+    stack.compose("create", "--no-build")
+    stack.podman(*tar, "-xzp", input=backup, text=False)
+    stack.up()
+
+    assert stack.exec("sha256sum", asset).split()[0] == digest
+    assert get(f"{STATUS}/api/plugins", auth=("editor", token)).json()["plugins"][0]["ready"]
+    added = stack.call("site_add_media", project_slug="florist", items=[{"download_token": selection, "name": "rose"}])
+    assert added["items"][0]["status"] == "added"

@@ -1,0 +1,190 @@
+"""The plugin page of the real workspace, in Chromium. Screenshots are left in each test's temporary folder."""
+
+import json
+import os
+from contextlib import contextmanager
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from provider_mcp.settings import KLIPY_KEY
+from provider_mcp.simulator.messages import KEYS
+from provider_mcp.tools.toolbox import TOOLS
+from tests.entrypoint.helpers import ENTRYPOINT
+from tests.support.parts import PATH, need
+from tests.workspace.deployment import ENTRY, STATUS, Deployment, wait_for
+
+pytestmark = pytest.mark.timeout(400)
+PAGE = f"{STATUS}/settings/plugins"
+GIVEN_KEYS = {name: key for name, key in KEYS.items() if name != KLIPY_KEY}
+LOOKS = [(1280, "light"), (1280, "dark"), (800, "light"), (390, "dark"), (320, "light")]
+# For each piece of text: its WCAG contrast with what is behind it, and whether it spills out of a box.
+MEASURE = """() => {
+    const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(value => value / 255)
+        .map(value => value <= .04045 ? value / 12.92 : ((value + .055) / 1.055) ** 2.4)
+        .reduce((sum, value, index) => sum + value * [.2126, .7152, .0722][index], .05);
+    const right = it => it.getBoundingClientRect().right;
+    const behind = it => {
+        const colour = getComputedStyle(it).backgroundColor;
+        return colour == "rgba(0, 0, 0, 0)" ? behind(it.parentElement) : colour;
+    };
+    const texts = [...document.body.querySelectorAll("*")]
+        .filter(it => [...it.childNodes].some(node => node.nodeType == Node.TEXT_NODE && node.data.trim()))
+        .map(it => {
+            const ratio = light(getComputedStyle(it).color) / light(behind(it));
+            const spills = [...document.querySelectorAll(".tiles > div, .tiles, .group, .card")]
+                .some(box => box.contains(it) && right(it) > right(box) + 1);
+            return {text: it.textContent, contrast: Math.max(ratio, 1 / ratio), spills};
+        });
+    return {texts, dark: light(behind(document.body)) < .2, width: document.documentElement.scrollWidth};
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser(own_network):
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=need("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def visit(browser):
+    """Open a page, and on leaving check that it loaded nothing else, broke no policy and held no key."""
+
+    @contextmanager
+    def visit(login=None, url=PAGE, **options):
+        if login:
+            options["http_credentials"] = {"username": login[0], "password": login[1]}
+        with browser.new_context(**options) as context:
+            page, requests, refused = context.new_page(), [], []
+            page.on("request", lambda request: requests.append(request.url))
+            page.on("console", lambda message: "Content Security" in message.text and refused.append(message.text))
+            reply = page.goto(url, timeout=120_000)
+            received = reply.text() + json.dumps(reply.all_headers())
+            yield page, reply.status
+            assert (set(requests), refused) == ({url}, [])
+            assert not [key for key in GIVEN_KEYS.values() if key in received or quote(key, safe="") in received]
+
+    return visit
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("page")) as workspace:
+        workspace.login = "editor", workspace.add_member("editor")
+        yield workspace.start(**GIVEN_KEYS, NEURAL_LABS_WORKSPACE_PROXY_IP="127.0.0.2").until_healthy()
+
+
+def tiles(page):
+    return dict(zip(page.locator("dt").all_inner_texts(), page.locator("dd").all_inner_texts(), strict=True))
+
+
+def assert_legible(page, folder):
+    for width, scheme in LOOKS:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme)
+        page.screenshot(path=folder / f"{width}-{scheme}.png", full_page=True)
+        seen = page.evaluate(MEASURE)
+        assert (seen["width"], seen["dark"]) == (width, scheme == "dark")
+        assert seen["texts"]
+        assert not [text for text in seen["texts"] if text["contrast"] < 4.5 or text["spills"]], (width, scheme)
+
+
+def test_a_member_sees_the_locked_card_with_every_tool(workspace, visit, tmp_path):
+    with visit(workspace.login) as (page, status):
+        card = page.get_by_role("article", name="Neural Labs Tools")
+
+        assert status == 200
+        assert card.get_by_role("status").inner_text() == "Ready"
+        assert card.locator(".name .tag").all_inner_texts() == ["Global", "Locked"]
+        assert page.locator("form, button, input, select, textarea, script").count() == 0
+        assert tiles(page) == {
+            "Tool server": "Ready",
+            "OpenClaw gateway": "Ready",
+            "Agents": "Attached",
+            "Public access": "None",
+            "Google Places": "Configured",
+            "Google Geocoding": "Configured",
+            "KLIPY": "No key",
+            "Pexels": "Configured",
+        }
+        assert f"{len(TOOLS) - 1} of {len(TOOLS)} available" in card.inner_text()
+        assert KLIPY_KEY in card.locator(".group", has_text="search_gif").inner_text()
+        for name, tool in TOOLS.items():
+            row = card.get_by_role("listitem").filter(has=page.get_by_text(name, exact=True)).inner_text()
+            assert " ".join(tool.description.split()) in row
+            assert row.endswith("Writes files" if tool.writes else "Read-only")
+        assert_legible(page, tmp_path)
+
+
+@pytest.mark.parametrize("url", [f"{STATUS}/api/plugins", f"{STATUS}/healthz"])
+def test_the_other_replies_hold_no_key_either(workspace, visit, url):
+    with visit(workspace.login, url) as (_, status):
+        assert status == 200
+
+
+@pytest.mark.parametrize("url", [PAGE, f"{STATUS}/api/plugins"])
+@pytest.mark.parametrize("headers", [{}, {"X-Forwarded-User": "editor", "X-Forwarded-For": "127.0.0.2"}])
+def test_a_stranger_gets_nothing_even_under_a_members_name(workspace, visit, url, headers):
+    # Headless Chromium has no sign-in dialog to cancel, and shows a 401's page only after a wrong answer.
+    with visit(("editor", "a-guess"), url, extra_http_headers=headers) as (page, status):
+        assert status == 401
+        assert "Sign in" in page.content()
+        assert "neural" not in page.content().lower()
+
+
+def test_a_disabled_member_is_shut_out_at_the_next_reload(workspace, visit, tmp_path):
+    with visit(("leaver", workspace.add_member("leaver"))) as (page, status):
+        assert status == 200
+
+        workspace.run(ENTRYPOINT, "members", "disable", "leaver")
+
+        assert page.reload().status == 403
+        assert page.get_by_role("heading").inner_text() == "Access is turned off"
+        assert "neural" not in page.content().lower()
+        assert_legible(page, tmp_path)
+
+
+def test_offline_while_the_gateway_is_frozen(workspace, visit, tmp_path):
+    gateway = workspace.listener(18789)
+    gateway.suspend()
+    try:
+        wait_for(lambda: workspace.health().status_code == 503)
+        with visit(workspace.login) as (page, _):
+            gateway.resume()
+            assert page.get_by_role("status").inner_text() == tiles(page)["OpenClaw gateway"] == "Offline"
+            assert f"0 of {len(TOOLS)} available" in page.inner_text("main")
+            assert_legible(page, tmp_path)
+
+            workspace.until_healthy()
+            page.get_by_role("link", name="Check again").click(timeout=120_000)
+            page.get_by_role("status").get_by_text("Ready").wait_for()
+    finally:
+        gateway.resume()
+
+
+def test_not_attached_once_the_entry_is_turned_off(workspace, visit, tmp_path):
+    workspace.run("openclaw", "config", "set", f"{ENTRY}.enabled", "false")
+    try:
+        workspace.until_healthy()
+        with visit(workspace.login) as (page, _):
+            assert page.get_by_role("status").inner_text() == tiles(page)["Agents"] == "Not attached"
+            assert_legible(page, tmp_path)
+    finally:
+        workspace.run("openclaw", "config", "unset", f"{ENTRY}.enabled")
+
+
+def test_starting_with_no_keys(deployment, visit, tmp_path):
+    # An OpenClaw that takes its time holds the start where it is.
+    slow = tmp_path / "openclaw"
+    slow.write_text("#!/bin/sh\nexec sleep 400\n")
+    slow.chmod(0o755)
+    login = "editor", deployment.add_member("editor")
+    ports = {"NEURAL_LABS_WORKSPACE_MCP_PORT": "8793", "NEURAL_LABS_WORKSPACE_STATUS_PORT": "18793"}
+    deployment.start(PATH=f"{tmp_path}{os.pathsep}{PATH}", **ports)
+    wait_for(lambda: "Ready: the MCP server" in deployment.log)
+
+    with visit(login, "http://127.0.0.1:18793/settings/plugins") as (page, _):
+        assert page.get_by_role("status").inner_text() == "Starting"
+        assert list(tiles(page).values()) == ["Ready", "Starting", "Waiting", "None", *["No key"] * 4]
+        assert_legible(page, tmp_path)
