@@ -37,6 +37,12 @@ async def contact_sheet(services: Services, selections: list[Selection]) -> Shee
     failures: list[Refusal] = []
     give_up = asyncio.get_running_loop().time() + FETCH_SECONDS
 
+    async def fetch(url: str, file: BinaryIO) -> None:
+        try:
+            await services.pexels_media.fetch([scaled(url, _THUMBNAIL_WIDTH)], file, _THUMBNAIL_BYTES)
+        except Refusal as failure:
+            failures.append(failure)
+
     async def gather(selection: Selection, files: list[BinaryIO]) -> str:
         """Fills `files` as far as it can, and returns the entry's caption."""
         caption = ""
@@ -48,8 +54,9 @@ async def contact_sheet(services: Services, selections: list[Selection]) -> Shee
                 else:
                     caption = f"video {media.duration}s"
                     urls = [still.picture for still in media.video_pictures] or [media.image or ""]
-                for url, file in zip(filter(None, urls), files, strict=False):
-                    await services.pexels_media.fetch([scaled(url, _THUMBNAIL_WIDTH)], file, _THUMBNAIL_BYTES)
+                async with asyncio.TaskGroup() as stills:
+                    for url, file in zip(filter(None, urls), files, strict=False):
+                        stills.create_task(fetch(url, file))
         except Refusal as failure:
             failures.append(failure)
         except TimeoutError:

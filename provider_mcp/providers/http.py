@@ -12,7 +12,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import httpx
-import pydantic_core
 
 from provider_mcp import __version__
 from provider_mcp.errors import Refusal, TooLarge
@@ -220,8 +219,6 @@ class Upstream:
 
 
 def _decode(raw: bytes) -> Any:
-    with suppress(ValueError):
-        return pydantic_core.from_json(raw, allow_inf_nan=False)
     # Half an emoji, a stray byte or a NaN in one item must not cost the page.
     with suppress(ValueError, RecursionError):
         return json.loads(raw.decode("utf-8-sig", "replace"), parse_constant=lambda _: None)

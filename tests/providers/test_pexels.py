@@ -1,4 +1,5 @@
 import asyncio
+import json
 import time
 
 import pytest
@@ -139,6 +140,13 @@ async def test_one_bad_item_is_dropped_and_text_is_cleaned(tools, web):
     assert first["alt"].startswith("a[2Jb cxx")
     assert len(first["alt"]) == 200
     assert "alt" not in second
+
+
+@pytest.mark.parametrize("flaw", [rb'"half \ud83d"', b'"stray \xff"', b"NaN"])
+async def test_one_flawed_value_does_not_cost_the_page(tools, web, flaw):
+    page = json.dumps({"photos": [pexels.photo(10) | {"alt": "?"}, pexels.photo(20)]}).encode()
+    web.reply(HOST, content=page.replace(b'"?"', flaw))
+    assert len(await tools.tokens()) == 2
 
 
 async def test_a_result_over_the_limit_says_that_it_was_shortened(tools, web):

@@ -152,6 +152,7 @@ async def test_keys(site):
         ("map.html", embed.format(GOOGLE_KEY), False),
         ("map.html", f"<!-- https://maps.googleapis.com/maps/api/geocode/json?key={GOOGLE_KEY} -->", True),
         ("a.js", f"fetch('https://api.klipy.com/api/v1/{'k' * 64}/gifs/search')", True),
+        ("wide.html", KEYS["KLIPY_API_KEY"].encode("utf-16"), True),
         (".env", f"PEXELS_API_KEY={'k' * 56}", True),
         ("big.log", "x" * (256 * 1024 - 9) + KEYS["KLIPY_API_KEY"], True),
     ):
