@@ -34,6 +34,9 @@ def render(source: BinaryIO, output: BinaryIO, poster: BinaryIO, *, credit: str,
     except (av.FFmpegError, IndexError, StopIteration) as error:
         if isinstance(error, OSError) and error.errno and error.errno > 0:
             raise OSError(error.errno, error.strerror) from None
+        for file in source, output:  # FFmpeg can take a failing disk for bad data. Reading tells them apart.
+            file.seek(0)
+            file.read()
         raise Refusal("The video is cut off or corrupt. Try again, or pick another.") from None
     size = Size(*picture.size)
     webp.save(webp.scaled(picture, [size])[0], poster, xmp)
