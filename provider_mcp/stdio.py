@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import signal
 import sys
 from typing import Any, BinaryIO
 
@@ -15,6 +16,7 @@ def guard_standard_streams() -> None:
     """The SDK serves the buffers that it finds in `sys`. It then shares our writer, whose lock keeps lines whole."""
     source, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a C library prints must miss the client.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Else Ctrl-C would wait for the next line of input.
     sys.stdin = io.TextIOWrapper(io.BufferedReader(_Answerable(source, answers)), "utf-8")
     sys.stdout = io.TextIOWrapper(answers, "utf-8")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 import subprocess
 
 import pytest
@@ -40,29 +41,37 @@ async def test_malformed_json_rpc_gets_its_standard_code(shared, name):
     assert (await shared.send(body)).json()["error"]["code"] == code
 
 
-def test_stdio_gives_the_same_codes_and_goes_on(tmp_path):
+def ask(server, line):
+    server.stdin.write(line + b"\n")
+    server.stdin.flush()
+    return json.loads(server.stdout.readline())
+
+
+@pytest.fixture
+def stdio(tmp_path):
     environment = launch.scratch_environment(tmp_path, {"NEURAL_LABS_LOG_LEVEL": "debug"})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*launch.COMMAND, "serve", "--stdio"], cwd=tmp_path, env=environment, **pipes) as server:
-
-        def ask(line):
-            server.stdin.write(line + b"\n")
-            server.stdin.flush()
-            return json.loads(server.stdout.readline())
-
         client = {"protocolVersion": REVISION, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-        assert ask(message("initialize", client))["result"]["serverInfo"]["name"] == "neural-labs-tools"
-        unanswered = b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\r\n\n'
-        assert ask(unanswered + message("ping"))["result"] == {}
+        assert ask(server, message("initialize", client))["result"]["serverInfo"]["name"] == "neural-labs-tools"
+        yield server
 
-        assert {name: ask(body)["error"]["code"] for name, (body, _) in MALFORMED.items()} == {
-            name: code for name, (_, code) in MALFORMED.items()
-        }
-        assert ask(message("ping").ljust(MAX_REQUEST_BYTES - 1))["result"] == {}
-        assert "too large" in ask(message("ping").ljust(100 * MAX_REQUEST_BYTES))["error"]["message"]
-        assert ask(message("ping", id=2))["id"] == 2
-        server.stdin.close()
-        assert (server.stdout.read(), server.wait(30)) == (b"", 0)
+
+def test_stdio_gives_the_same_codes_and_goes_on(stdio):
+    unanswered = b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\r\n\n'
+    assert ask(stdio, unanswered + message("ping"))["result"] == {}
+    for name, (body, code) in MALFORMED.items():
+        assert ask(stdio, body)["error"]["code"] == code, name
+    assert ask(stdio, message("ping").ljust(MAX_REQUEST_BYTES - 1))["result"] == {}
+    assert "too large" in ask(stdio, message("ping").ljust(100 * MAX_REQUEST_BYTES))["error"]["message"]
+    assert ask(stdio, message("ping", id=2))["id"] == 2
+    stdio.stdin.close()
+    assert (stdio.stdout.read(), stdio.wait(30)) == (b"", 0)
+
+
+def test_ctrl_c_ends_stdio_while_its_input_is_open(stdio):
+    stdio.send_signal(signal.SIGINT)
+    assert stdio.wait(30) == -signal.SIGINT
 
 
 @pytest.mark.parametrize("line", ["POST /mcp", "GET /healthz"])
