@@ -91,7 +91,10 @@ def race(level, write):
     outcomes = Counter()
     with swapping(level) as (root, outside, swapper):
         untouched = set(outside.rglob("*"))
-        for number in range(ROUNDS):
+        for number in range(20 * ROUNDS):
+            # On a busy machine it takes further rounds for each side to win often enough.
+            if number >= ROUNDS and min(outcomes["installed"], outcomes["refused"]) >= 100:
+                break
             try:
                 write(root, f"{number}.jpg")
                 outcomes["installed"] += 1
