@@ -15,14 +15,9 @@ from entrypoint.service import Service
 from entrypoint.supervisor import supervise
 from provider_mcp.errors import Refusal
 from tests.entrypoint.helpers import free_port
+from tests.support.waiting import until
 
 CHILD = str(Path(__file__).with_name("child.py"))
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not condition():
-            await asyncio.sleep(0.02)
 
 
 def running(pid):

@@ -19,13 +19,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from provider_mcp.errors import Refusal
 from provider_mcp.selection import MAX_MEDIA_ID, Selections
-from provider_mcp.simulator.messages import Request
-from provider_mcp.simulator.routes import HOSTS
 from provider_mcp.site import markup
 from provider_mcp.store import paths
 from provider_mcp.store.records import Record
 from provider_mcp.text import clean
 from tests.robustness import SOAK
+from tests.support.web import simulated
 
 often = settings(max_examples=3000 if SOAK else 200)
 URL_SAFE = string.ascii_letters + string.digits + "-_"
@@ -176,8 +175,7 @@ async def test_any_change_to_a_reply_gives_a_clean_result_or_blames_the_provider
     async with start(NEURAL_LABS_GOOGLE_DAILY_CALLS=10**6) as tools:
         await tools.ok(tool, **LOOKUPS[tool])
         sent = web.requests[0]
-        asked = Request(sent.method, sent.url.host, sent.url.raw_path.decode(), dict(sent.headers), sent.content)
-        usual = HOSTS[asked.host](asked).body
+        usual = simulated(sent).body
 
         @often
         @given(st.sampled_from(list(places_in(json.loads(usual)))), values)
@@ -186,7 +184,7 @@ async def test_any_change_to_a_reply_gives_a_clean_result_or_blames_the_provider
             holder = reduce(getitem, path[:-1], reply)
             holder.pop(path[-1]) if value is GONE else holder.__setitem__(path[-1], value)
             web.clear()
-            web.reply(asked.host, content=json.dumps(reply), times=1)
+            web.reply(sent.url.host, content=json.dumps(reply), times=1)
             uncached = {"query": f"lake {next(serials)}"} if tool.startswith("pexels") else {}
             result = asyncio.run_coroutine_threadsafe(tools.raw(tool, **LOOKUPS[tool] | uncached), loop).result()
             if result.is_error:

@@ -11,8 +11,9 @@ from provider_mcp import launch
 from provider_mcp.providers.http import ATTEMPTS, CONNECTIONS
 from provider_mcp.tools.toolbox import MAX_FILE_CALLS, TOOLS
 from tests.robustness.targets import targets, using
-from tests.robustness.wire import failure, tool_call, until, watched
+from tests.robustness.wire import failure, tool_call, watched
 from tests.support.clients import SLUG
+from tests.support.waiting import until
 
 ADVICE = re.compile(r"try |tell the operator|wait |pick |check |search again|use a |repeat the call", re.IGNORECASE)
 SHAPE = "unexpected shape|malformed"

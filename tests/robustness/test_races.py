@@ -19,8 +19,9 @@ from provider_mcp.store.staging import Staged
 from tests.robustness import SOAK
 from tests.robustness.targets import using
 from tests.robustness.traced import picture, without_tmpfile
-from tests.robustness.wire import failure, until, watched
+from tests.robustness.wire import failure, watched
 from tests.support.clients import SLUG
+from tests.support.waiting import until
 
 ROUNDS = 20_000 if SOAK else 3_000
 WRITERS, PROCESSES = 32, 4

@@ -39,12 +39,6 @@ def media_id(serial):
     return (1_000_000 + serial * SCENES) * 10
 
 
-async def until(condition, seconds=30):
-    async with asyncio.timeout(seconds):
-        while not condition():
-            await asyncio.sleep(0.05)
-
-
 class Answer(NamedTuple):
     status: int
     body: bytes

@@ -20,6 +20,13 @@ def sample(name):
     return json.loads((SAMPLES / f"{name}.json").read_bytes())
 
 
+def simulated(request):
+    """The simulator's answer to an httpx request."""
+    url = request.url
+    asked = Request(request.method, url.host, url.raw_path.decode(), dict(request.headers), request.content)
+    return HOSTS[url.host](asked)
+
+
 class Web:
     def __init__(self, router):
         self.requests = []
@@ -46,7 +53,5 @@ class Web:
             if match in str(request.url) and times != 0:
                 entry[1] = times and times - 1
                 return httpx.Response(status, **response)
-        url = request.url
-        asked = Request(request.method, url.host, url.raw_path.decode(), dict(request.headers), request.content)
-        answer = HOSTS[url.host](asked)
+        answer = simulated(request)
         return httpx.Response(answer.status, content=answer.body, headers=answer.headers)
