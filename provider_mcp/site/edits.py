@@ -21,9 +21,10 @@ def record_edit(project: Folder, edited: Parts, source: Parts) -> Stored:
     if found != expected:
         raise Refusal(f"{show(edited)} holds {found}, not {expected}. Give it the matching extension.")
 
-    origin = _digests(project, source)
+    in_place = source == edited
+    origin = digests if in_place else _digests(project, source)
     # A collage has a record for each piece of stock in it, and passes them all on.
-    parents = {record.stock: record for record in _parents(project, source, origin, in_place=source == edited)}
+    parents = {record.stock: record for record in _parents(project, source, origin, in_place)}
     wanted = [_inherit(edited, digests, parents[stock], source, origin) for stock in sorted(parents)]
     return add_records(project, digests, wanted)[0]
 
