@@ -7,8 +7,8 @@ from mcp import Client
 
 from benchmarks.rig import Rig, timed
 from benchmarks.table import Target
+from provider_mcp.demo.launch import serving
 from provider_mcp.demo.run import Agent, build_site
-from provider_mcp.launch import serving
 
 
 async def measure(rig: Rig) -> AsyncIterator[Target]:

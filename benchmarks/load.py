@@ -9,9 +9,9 @@ from statistics import quantiles
 from benchmarks.callers import Http
 from benchmarks.rig import Rig, cost, items, timed, together, tokens
 from benchmarks.table import Target
-from provider_mcp.settings import MIB
-from provider_mcp.simulator import footage
-from provider_mcp.workers import IDLE_SECONDS
+from provider_mcp.core.settings import MIB
+from provider_mcp.demo.simulator import footage
+from provider_mcp.workers.pool import IDLE_SECONDS
 
 
 def large_video(folder: Path, size: int = 25 * MIB) -> Path:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.callers import Caller, Command, Http, Json, Stdio
-from provider_mcp.launch import COMMAND, scratch_environment, serving
-from provider_mcp.simulator import Simulator
+from provider_mcp.demo.launch import COMMAND, scratch_environment, serving
+from provider_mcp.demo.simulator import Simulator
 
 OURS = COMMAND
 BASELINE = (sys.executable, "-P", str(Path(__file__).with_name("baseline.py")))

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 from starlette.requests import Request
 
 from entrypoint.members import Member, Members
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 
 class Doorkeeper:

@@ -9,10 +9,11 @@ from http.client import HTTPConnection, HTTPException
 from cyclopts import App
 
 from entrypoint.members import Members
-from provider_mcp import __version__, logs
-from provider_mcp.errors import Refusal
-from provider_mcp.redaction import Redactor
-from provider_mcp.settings import load_settings
+from provider_mcp import __version__
+from provider_mcp.core import logs
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.redaction import Redactor
+from provider_mcp.core.settings import load_settings
 
 app = App(name="workspace-entrypoint", help="Run and look after the workspace.", version=__version__)
 members = App(name="members", help="Choose who may open the plugin page.")

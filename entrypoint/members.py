@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 # Kept in the file as SQLite's user_version. A release that changes the table must migrate older files.
 FORMAT = 1

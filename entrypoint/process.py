@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 
 from entrypoint.openclaw import OpenClaw
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from typing import Literal
 import httpx
 
 from entrypoint.process import Command, stop
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 log = logging.getLogger(__name__)
 

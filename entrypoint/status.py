@@ -17,7 +17,7 @@ from entrypoint.access import Doorkeeper
 from entrypoint.catalog import PROVIDERS, Plugin
 from entrypoint.members import Member
 from entrypoint.service import State
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 log = logging.getLogger(__name__)
 

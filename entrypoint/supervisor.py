@@ -12,7 +12,7 @@ from typing import Any
 from entrypoint.openclaw import OpenClaw
 from entrypoint.process import describe_exit
 from entrypoint.service import Service
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 log = logging.getLogger(__name__)
 

@@ -20,8 +20,8 @@ from entrypoint.registration import Registration
 from entrypoint.service import Service, State
 from entrypoint.status import create_app
 from entrypoint.supervisor import run_gateway, supervise
-from provider_mcp.errors import Refusal
-from provider_mcp.settings import Settings
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.settings import Settings
 
 
 class _StatusServer(uvicorn.Server):

@@ -1,3 +1,3 @@
-from provider_mcp.cli import main
+from provider_mcp.app.cli import main
 
 main()

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from provider_mcp.server import Server
-from provider_mcp.services import Services
-from provider_mcp.settings import KEY_VARIABLES, Settings
+from provider_mcp.app.server import Server
+from provider_mcp.core.settings import KEY_VARIABLES, Settings
 from provider_mcp.tools.definition import PROVIDER_KEYS
+from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import TOOLS, Toolbox
 
 INTRODUCTION = """# Tools

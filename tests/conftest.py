@@ -4,13 +4,13 @@ import pytest
 import respx
 from hypothesis import settings as hypothesis_settings
 
-from provider_mcp import launch
+from provider_mcp.app.server import Server
+from provider_mcp.core.settings import Settings
+from provider_mcp.demo import launch
+from provider_mcp.demo.simulator import Simulator
+from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.providers import http
-from provider_mcp.server import Server
-from provider_mcp.services import Services
-from provider_mcp.settings import Settings
-from provider_mcp.simulator import Simulator
-from provider_mcp.simulator.messages import KEYS
+from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import Toolbox
 
 # isort: split

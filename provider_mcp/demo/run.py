@@ -11,9 +11,9 @@ import jinja2
 from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
-from provider_mcp.errors import Refusal
-from provider_mcp.launch import COMMAND, scratch_environment
-from provider_mcp.simulator import Simulator
+from provider_mcp.core.errors import Refusal
+from provider_mcp.demo.launch import COMMAND, scratch_environment
+from provider_mcp.demo.simulator import Simulator
 
 SLUG = "larkfell-cabins"
 # Each photo's name and role, and the words in its alt text that it is picked by.

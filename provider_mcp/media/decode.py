@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.media.plan import MAX_PIXELS, Size
 
 Image.MAX_IMAGE_PIXELS = None  # The limit is checked here, before any decoding.

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.media import plan, webp
 from provider_mcp.media.decode import Picture, flattened
 from provider_mcp.media.plan import Focus, Role, Size

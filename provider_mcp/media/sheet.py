@@ -5,7 +5,7 @@ from typing import BinaryIO, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.media.decode import Picture, flattened
 
 SIDE = 1200  # OpenClaw scales a larger picture down to this.

@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer, OutputContainer
 from av.video.stream import VideoStream
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.media import webp
 from provider_mcp.media.plan import MAX_PIXELS, VIDEO_BYTES, VIDEO_WIDTH, Clip, Size
 

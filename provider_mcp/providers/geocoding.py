@@ -5,12 +5,12 @@ from urllib.parse import urlencode
 
 from pydantic import AliasPath, Field, OnErrorOmit
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.settings import GOOGLE_KEY
+from provider_mcp.core.text import clean
 from provider_mcp.providers.http import Network, RateLimited, Transient, Upstream, used_up_for_today
 from provider_mcp.providers.replies import Handle, Maybe, Reply, Sentence, Word, read_items
-from provider_mcp.settings import GOOGLE_KEY
 from provider_mcp.state.daily_cap import DailyCap
-from provider_mcp.text import clean
 
 URL = "https://maps.googleapis.com/maps/api/geocode/json"
 

@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 import httpx
 
 from provider_mcp import __version__
-from provider_mcp.errors import Refusal, TooLarge
-from provider_mcp.logs import log
-from provider_mcp.redaction import Redactor
+from provider_mcp.core.errors import Refusal, TooLarge
+from provider_mcp.core.logs import log
+from provider_mcp.core.redaction import Redactor
+from provider_mcp.core.text import megabytes
 from provider_mcp.state.cache import Cache
-from provider_mcp.text import megabytes
 
 T = TypeVar("T")
 

@@ -5,11 +5,11 @@ from urllib.parse import quote, urlencode
 
 from pydantic import AliasPath, Field, OnErrorOmit
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.settings import KLIPY_KEY, MIB
+from provider_mcp.core.text import clean
 from provider_mcp.providers.http import Network, Upstream
 from provider_mcp.providers.replies import Maybe, Name, Reply, read_items
-from provider_mcp.settings import KLIPY_KEY, MIB
-from provider_mcp.text import clean
 
 BASE = "https://api.klipy.com/api/v1"
 COMFORTABLE_BYTES = 2 * MIB

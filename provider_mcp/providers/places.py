@@ -7,12 +7,12 @@ from urllib.parse import quote, urlencode
 from pydantic import AliasPath, ConfigDict, Field, OnErrorOmit
 from pydantic.alias_generators import to_camel
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.settings import GOOGLE_KEY
+from provider_mcp.core.text import clean
 from provider_mcp.providers.http import Network, Upstream
 from provider_mcp.providers.replies import Handle, Link, Maybe, Name, Reply, Sentence, Word, read_items, read_one
-from provider_mcp.settings import GOOGLE_KEY
 from provider_mcp.state.daily_cap import DailyCap
-from provider_mcp.text import clean
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 
+from provider_mcp.core.text import clean
 from provider_mcp.providers.http import Upstream
-from provider_mcp.text import clean
 
 T = TypeVar("T")
 

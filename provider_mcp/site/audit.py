@@ -8,16 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.models import Model, Result
+from provider_mcp.core.text import clean, megabytes
 from provider_mcp.media.plan import VIDEO_BYTES
-from provider_mcp.models import Model, Result
 from provider_mcp.site import markup
 from provider_mcp.site.credits import GivenCredits
 from provider_mcp.site.inventory import File, Inventory
 from provider_mcp.store import content, paths
 from provider_mcp.store.folder import Folder, open_project, open_root
 from provider_mcp.store.records import Record, Stored, all_records
-from provider_mcp.text import clean, megabytes
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: dict[str, Severity] = {

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
-from provider_mcp.errors import Refusal
-from provider_mcp.models import MAX_RESULT_CHARACTERS, Model, Result
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.models import MAX_RESULT_CHARACTERS, Model, Result
+from provider_mcp.core.text import clean
 from provider_mcp.site import markup
 from provider_mcp.site.inventory import Inventory
 from provider_mcp.store.folder import open_project
 from provider_mcp.store.records import Origin
-from provider_mcp.text import clean
 
 Format = Literal["html", "markdown", "json"]
 _PAGE_CHARACTERS = MAX_RESULT_CHARACTERS - 1000

@@ -1,6 +1,6 @@
 """Carries provenance over to a file that was made from a recorded one."""
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.store import content
 from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder

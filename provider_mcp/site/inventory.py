@@ -11,7 +11,7 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 
 from blake3 import blake3
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.site.leaks import OVERLAP, KeyFinder
 from provider_mcp.site.references import READERS, Document
 from provider_mcp.site.walk import MAX_DEPTH, MAX_DOCUMENT_BYTES, SKIPPED_FOLDERS, Entry, check_limits, unreadable, walk

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from provider_mcp.redaction import Redactor
+from provider_mcp.core.redaction import Redactor
 
 OVERLAP = 1024  # More than any match with its context, for files that are read in blocks.
 _GOOGLE_KEY = re.compile(rb"AIza[\w-]{35}")

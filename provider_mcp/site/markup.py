@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from html import escape
 from urllib.parse import quote
 
+from provider_mcp.core.text import clean
 from provider_mcp.media.plan import Role
 from provider_mcp.store.records import PEXELS_LICENSE, Origin, Record
-from provider_mcp.text import clean
 
 _SIZES: dict[Role, str] = {
     "hero": "100vw",

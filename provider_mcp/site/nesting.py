@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 MAX_NESTING = 1000
 _TAG = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.site.references import PARSERS, READERS
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder

@@ -6,7 +6,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from provider_mcp.logs import log
+from provider_mcp.core.logs import log
 
 MAX_BYTES = 32 * 1024 * 1024
 # A damaged file can also have SQLite quote bytes that are not text, or ask for absurd amounts of memory.

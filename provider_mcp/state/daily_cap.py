@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.state.cache import SQLITE_FAILURES
 
 _SCHEMA = """

@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 from blake3 import blake3
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 MEDIA_TYPES = {
     ".jpg": "image/jpeg",

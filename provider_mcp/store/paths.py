@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from provider_mcp.errors import Refusal
-from provider_mcp.text import clean
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.text import clean
 
 Parts = tuple[str, ...]
 

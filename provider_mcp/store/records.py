@@ -9,8 +9,8 @@ from typing import Annotated, Literal, NamedTuple
 from blake3 import blake3
 from pydantic import ConfigDict, Field, ValidationError
 
-from provider_mcp.errors import Refusal, explain
-from provider_mcp.models import Model
+from provider_mcp.core.errors import Refusal, explain
+from provider_mcp.core.models import Model
 from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show

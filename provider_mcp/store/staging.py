@@ -7,7 +7,7 @@ import secrets
 from contextlib import ExitStack, suppress
 from typing import BinaryIO, Self
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.store.folder import Folder, set_mode
 from provider_mcp.store.paths import Parts
 

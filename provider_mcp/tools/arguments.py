@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_snake
 
-from provider_mcp.text import clean
+from provider_mcp.core.text import clean
 
 T = TypeVar("T")
 

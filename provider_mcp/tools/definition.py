@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal, get_type_hints
 
-from provider_mcp.concurrency import Progress
-from provider_mcp.models import Result
-from provider_mcp.services import Services
-from provider_mcp.settings import GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY
+from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.models import Result
+from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY
 from provider_mcp.tools.arguments import Arguments
+from provider_mcp.tools.services import Services
 
 Provider = Literal["googlePlaces", "googleGeocoding", "klipy", "pexels"]
 PROVIDER_KEYS: dict[Provider, str] = {

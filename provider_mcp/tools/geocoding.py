@@ -4,12 +4,12 @@ from typing import Self
 
 from pydantic import Field
 
-from provider_mcp.concurrency import Progress
-from provider_mcp.models import Model, Result
+from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.models import Model, Result
 from provider_mcp.providers.geocoding import Match
-from provider_mcp.services import Services
 from provider_mcp.tools.arguments import Arguments, Language, Region, Words
 from provider_mcp.tools.definition import tool
+from provider_mcp.tools.services import Services
 
 ATTRIBUTION = "Google Maps"
 MOST_RESULTS = 10

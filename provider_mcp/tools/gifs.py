@@ -1,10 +1,10 @@
 """The KLIPY tool."""
 
-from provider_mcp.concurrency import Progress
-from provider_mcp.models import Model, Result
-from provider_mcp.services import Services
+from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.models import Model, Result
 from provider_mcp.tools.arguments import Arguments, Limit, Words
 from provider_mcp.tools.definition import tool
+from provider_mcp.tools.services import Services
 
 
 class Search(Arguments):

@@ -5,18 +5,18 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from provider_mcp.concurrency import Progress
-from provider_mcp.errors import Refusal, describe
-from provider_mcp.jobs import add_media
-from provider_mcp.jobs.download import download
-from provider_mcp.jobs.preview import contact_sheet
+from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.errors import Refusal, describe
+from provider_mcp.core.models import Model, Result
+from provider_mcp.core.text import clean
+from provider_mcp.items import add_media
+from provider_mcp.items.download import download
+from provider_mcp.items.preview import contact_sheet
 from provider_mcp.media.plan import Role
-from provider_mcp.models import Model, Result
-from provider_mcp.services import Services
 from provider_mcp.store.folder import Folder, open_project
-from provider_mcp.text import clean
 from provider_mcp.tools.arguments import Arguments, Listed, Lower, ProjectPath, Slug, Token
 from provider_mcp.tools.definition import tool
+from provider_mcp.tools.services import Services
 
 ITEM_SECONDS = 48.0  # Short of the call's deadline, so that finished items are still reported.
 

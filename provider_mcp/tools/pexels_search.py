@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from provider_mcp.concurrency import Progress
-from provider_mcp.models import Model, Result
-from provider_mcp.providers.pexels import Photo, Video
-from provider_mcp.services import Services
+from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.models import Model, Result
+from provider_mcp.sources.pexels import Photo, Video
 from provider_mcp.tools.arguments import Arguments, Limit, Lower, PageNumber, Words, on_text, shaped
 from provider_mcp.tools.definition import tool
+from provider_mcp.tools.services import Services
 
 COLORS = "red orange yellow green turquoise blue violet pink brown black gray white"
 LOCALES = (

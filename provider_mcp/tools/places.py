@@ -7,15 +7,15 @@ from urllib.parse import urlencode
 
 from pydantic import Field
 
-from provider_mcp.concurrency import Progress
-from provider_mcp.errors import Refusal
-from provider_mcp.models import Model, Result
+from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.models import Model, Result
 from provider_mcp.providers.places import MAX_PAGE_TOKEN, PLACE_ID, Photo, Place
 from provider_mcp.providers.website_kind import WebsiteKind, website_kind
-from provider_mcp.services import Services
 from provider_mcp.tools.arguments import Arguments, Language, Listed, Region, Words, on_text, shaped
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.geocoding import ATTRIBUTION, Point
+from provider_mcp.tools.services import Services
 
 _LARGEST_PAGE = 20
 PlaceId = Annotated[

@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from provider_mcp.concurrency import Progress, in_thread
-from provider_mcp.models import Result
-from provider_mcp.services import Services
+from provider_mcp.core.concurrency import Progress, in_thread
+from provider_mcp.core.models import Result
 from provider_mcp.site.edits import record_edit
 from provider_mcp.store import paths
 from provider_mcp.store.folder import open_project
 from provider_mcp.tools.arguments import Arguments, PageNumber, ProjectPath, Slug, on_text
 from provider_mcp.tools.definition import tool
+from provider_mcp.tools.services import Services
 
 
 class _InProject(Arguments):

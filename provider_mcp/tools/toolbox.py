@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from provider_mcp.concurrency import Progress, no_progress
-from provider_mcp.errors import Refusal, describe, explain
-from provider_mcp.logs import log
-from provider_mcp.models import Result
-from provider_mcp.services import Services
-from provider_mcp.text import clean
+from provider_mcp.core.concurrency import Progress, no_progress
+from provider_mcp.core.errors import Refusal, describe, explain
+from provider_mcp.core.logs import log
+from provider_mcp.core.models import Result
+from provider_mcp.core.text import clean
 from provider_mcp.tools import geocoding, gifs, pexels_media, pexels_search, places, site
 from provider_mcp.tools.arguments import Arguments
 from provider_mcp.tools.definition import PROVIDER_KEYS, Tool
+from provider_mcp.tools.services import Services
 
 TOOLS = {
     tool.name: tool

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from provider_mcp import launch
+from provider_mcp.demo import launch
 
 
 @pytest.fixture

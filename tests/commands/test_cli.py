@@ -9,7 +9,7 @@ import pytest
 from fastmcp import Client
 from fastmcp.client.transports import StdioTransport, StreamableHttpTransport
 
-from provider_mcp import launch
+from provider_mcp.demo import launch
 from tests.support.clients import SLUG, Tools
 
 
@@ -75,7 +75,7 @@ async def test_call_shows_progress_on_a_terminal(live, simulator, tmp_path):
 @pytest.mark.parametrize("arguments", [("--help",), ("audit", SLUG), ("credits", SLUG), ("call", "site_media_audit")])
 def test_light_commands_do_not_load_fastmcp(run, arguments):
     imported = run(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "provider_mcp.cli" in imported
+    assert "provider_mcp.app.cli" in imported
     assert "fastmcp" not in imported
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from provider_mcp import launch
+from provider_mcp.demo import launch
 from tests.support.parts import ROOT, need
 
 WATCH_SHIFTS = """

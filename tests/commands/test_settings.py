@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from provider_mcp.errors import Refusal
-from provider_mcp.settings import load_settings
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.settings import load_settings
 from tests.support.parts import ROOT
 
 CLEAN = "PEXELS_API_KEY=abc$DEF#123\nKLIPY_API_KEY=\nNEURAL_LABS_GOOGLE_DAILY_CALLS=40\n"

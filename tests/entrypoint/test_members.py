@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from entrypoint.members import Member, Members
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from tests.entrypoint.helpers import entrypoint
 
 

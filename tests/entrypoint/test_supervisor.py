@@ -13,7 +13,7 @@ import pytest
 from entrypoint.process import Command
 from entrypoint.service import Service
 from entrypoint.supervisor import supervise
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from tests.entrypoint.helpers import free_port
 from tests.support.waiting import until
 

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image, ImageCms
 
+from provider_mcp.demo.simulator import pexels
 from provider_mcp.media import photo
-from provider_mcp.simulator import pexels
 
 RED, BLUE = (220, 30, 30), (30, 30, 220)
 

@@ -7,7 +7,7 @@ import av
 import pytest
 from PIL import Image
 
-from provider_mcp.simulator.footage import mp4
+from provider_mcp.demo.simulator.footage import mp4
 
 
 def frames(size, count=30):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from provider_mcp.simulator import pexels
+from provider_mcp.demo.simulator import pexels
 from tests.support.web import sample
 
 HOST = "api.pexels.com"

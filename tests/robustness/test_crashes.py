@@ -11,7 +11,7 @@ from collections import Counter
 import pytest
 from blake3 import blake3
 
-from provider_mcp.selection import Selections
+from provider_mcp.sources.selection import Selections
 from provider_mcp.state.signing_key import load_signing_key
 from tests.robustness import SOAK, traced
 from tests.robustness.syscalls import TRACED, check_order, read_calls

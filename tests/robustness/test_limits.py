@@ -8,9 +8,9 @@ import shutil
 import pytest
 from PIL import Image
 
-from provider_mcp import launch
-from provider_mcp.models import MAX_REQUEST_BYTES
-from provider_mcp.settings import MIB
+from provider_mcp.core.models import MAX_REQUEST_BYTES
+from provider_mcp.core.settings import MIB
+from provider_mcp.demo import launch
 from provider_mcp.site import walk
 from provider_mcp.store.records import MAX_RECORDS
 from provider_mcp.tools.toolbox import MAX_FILE_CALLS, MAX_LOOKUPS

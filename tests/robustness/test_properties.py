@@ -17,12 +17,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from provider_mcp.errors import Refusal
-from provider_mcp.selection import MAX_MEDIA_ID, Selections
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.text import clean
 from provider_mcp.site import markup
+from provider_mcp.sources.selection import MAX_MEDIA_ID, Selections
 from provider_mcp.store import paths
 from provider_mcp.store.records import Record
-from provider_mcp.text import clean
 from tests.robustness import SOAK
 from tests.support.web import simulated
 

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from provider_mcp import launch
-from provider_mcp.models import MAX_REQUEST_BYTES
+from provider_mcp.core.models import MAX_REQUEST_BYTES
+from provider_mcp.demo import launch
 from tests.robustness.wire import REVISION, Watched, message, tool_call
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602

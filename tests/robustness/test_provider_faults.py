@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from provider_mcp import launch
+from provider_mcp.demo import launch
 from provider_mcp.providers.http import ATTEMPTS, CONNECTIONS
 from provider_mcp.tools.toolbox import MAX_FILE_CALLS, TOOLS
 from tests.robustness.targets import targets, using

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 from provider_mcp.store import content, installer
 from provider_mcp.store.folder import open_project
 from provider_mcp.store.records import Named, Origin

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 import pytest
 
-from provider_mcp import launch
-from provider_mcp.redaction import MASK
-from provider_mcp.settings import PEXELS_KEY
-from provider_mcp.simulator import pexels
-from provider_mcp.simulator.messages import KEYS
+from provider_mcp.core.redaction import MASK
+from provider_mcp.core.settings import PEXELS_KEY
+from provider_mcp.demo import launch
+from provider_mcp.demo.simulator import pexels
+from provider_mcp.demo.simulator.messages import KEYS
 from tests.robustness.targets import targets, using
 from tests.robustness.wire import MARKER, failure, files_with_a_marker, media_id
 from tests.support.clients import SLUG

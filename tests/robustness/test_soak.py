@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import pytest
 
-from provider_mcp.jobs.preview import KEPT_SHEETS
+from provider_mcp.core.settings import MIB
+from provider_mcp.items.preview import KEPT_SHEETS
 from provider_mcp.providers.http import CONNECTIONS
-from provider_mcp.settings import MIB
 from provider_mcp.state import cache
 from provider_mcp.tools.toolbox import TOOLS
 from tests.robustness import SOAK

@@ -6,8 +6,8 @@ import random
 
 import pytest
 
-from provider_mcp import launch
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
+from provider_mcp.demo import launch
 from tests.robustness.targets import using
 from tests.robustness.wire import watched
 from tests.support.clients import SLUG, snapshot

@@ -22,14 +22,14 @@ from unittest import mock
 import respx
 from PIL import Image
 
-from provider_mcp import worker
+from provider_mcp.core.settings import Settings
+from provider_mcp.demo.simulator import footage, pexels
+from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.media import photo
-from provider_mcp.services import Services
-from provider_mcp.settings import Settings
-from provider_mcp.simulator import footage, pexels
-from provider_mcp.simulator.messages import KEYS
+from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import Toolbox
-from provider_mcp.workers import Workers
+from provider_mcp.workers import process as worker
+from provider_mcp.workers.pool import Workers
 from tests.support.parts import ROOT
 from tests.support.web import Web
 

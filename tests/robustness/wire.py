@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import psutil
 
-from provider_mcp import launch
-from provider_mcp.models import MAX_RESULT_CHARACTERS
-from provider_mcp.selection import Selections
-from provider_mcp.simulator.scenery import SCENES
+from provider_mcp.core.models import MAX_RESULT_CHARACTERS
+from provider_mcp.demo import launch
+from provider_mcp.demo.simulator.scenery import SCENES
+from provider_mcp.sources.selection import Selections
 from provider_mcp.state.signing_key import load_signing_key
 from tests.support.clients import SLUG
 

@@ -2,7 +2,7 @@ from blake3 import blake3
 from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
-from provider_mcp.simulator import pexels
+from provider_mcp.demo.simulator import pexels
 from provider_mcp.tools import pexels_media
 from tests.support.clients import SLUG, snapshot
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from provider_mcp.simulator.messages import KEYS
+from provider_mcp.demo.simulator.messages import KEYS
 from tests.support.clients import SLUG, snapshot
 
 PHOTO = "assets/photo.jpg"

@@ -7,7 +7,7 @@ import pytest
 from blake3 import blake3
 from PIL import Image
 
-from provider_mcp.simulator import footage, pexels, scenery
+from provider_mcp.demo.simulator import footage, pexels, scenery
 from tests.support.clients import snapshot
 
 IMAGES, VIDEOS = "images.pexels.com", "videos.pexels.com"

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from provider_mcp.models import MAX_RESULT_CHARACTERS
-from provider_mcp.redaction import Redactor
-from provider_mcp.simulator.messages import KEYS
+from provider_mcp.core.models import MAX_RESULT_CHARACTERS
+from provider_mcp.core.redaction import Redactor
+from provider_mcp.demo.simulator.messages import KEYS
 
 SLUG = "cafe"
 MARKERS = Redactor(KEYS.values()).spellings

@@ -6,8 +6,8 @@ import json
 import httpx
 import pytest
 
-from provider_mcp.simulator.messages import Request
-from provider_mcp.simulator.routes import HOSTS
+from provider_mcp.demo.simulator.messages import Request
+from provider_mcp.demo.simulator.routes import HOSTS
 from tests.support.parts import ROOT
 
 SAMPLES = ROOT.parent / "shared/samples"

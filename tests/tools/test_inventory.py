@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from provider_mcp.simulator.messages import KEYS
+from provider_mcp.demo.simulator.messages import KEYS
 from tests.support.parts import ROOT
 
 SITE = {"site_record_edit", "site_media_credits", "site_media_audit"}

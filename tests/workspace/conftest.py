@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from provider_mcp.simulator import Simulator
+from provider_mcp.demo.simulator import Simulator
 from tests.support.parts import need
 from tests.workspace.deployment import Deployment
 

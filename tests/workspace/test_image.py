@@ -18,7 +18,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from provider_mcp.settings import GOOGLE_KEY
+from provider_mcp.core.settings import GOOGLE_KEY
 from tests.support.parts import ROOT, need
 from tests.workspace.deployment import STATUS, get, wait_for
 from tests.workspace.enclosure import uplink

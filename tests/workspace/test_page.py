@@ -8,8 +8,8 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import sync_playwright
 
-from provider_mcp.settings import KLIPY_KEY
-from provider_mcp.simulator.messages import KEYS
+from provider_mcp.core.settings import KLIPY_KEY
+from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.tools.toolbox import TOOLS
 from tests.entrypoint.helpers import ENTRYPOINT
 from tests.support.parts import PATH, need

@@ -6,7 +6,7 @@ import pytest
 
 from entrypoint.openclaw import OpenClaw
 from entrypoint.registration import Registration
-from provider_mcp.errors import Refusal
+from provider_mcp.core.errors import Refusal
 
 pytestmark = pytest.mark.timeout(300)
 ENDPOINT = "http://127.0.0.1:8792/mcp"

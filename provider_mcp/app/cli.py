@@ -1,0 +1,154 @@
+"""The `provider-mcp` command. Each command imports what it needs, so that the light ones start fast."""
+
+import io
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from provider_mcp import __version__
+from provider_mcp.core.errors import Refusal, describe
+
+if TYPE_CHECKING:
+    from provider_mcp.tools.toolbox import Toolbox
+
+app = App(
+    name="provider-mcp",
+    help="Google Places, Geocoding, KLIPY and Pexels for website-building agents.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+)
+
+
+def _toolbox(log_level: str) -> "Toolbox":
+    import resource
+
+    from provider_mcp.core import logs
+    from provider_mcp.core.settings import load_settings
+    from provider_mcp.tools.services import Services
+    from provider_mcp.tools.toolbox import Toolbox
+
+    # A batch holds several descriptors for each item, and 1,024 is a common soft limit.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16_384)), hard))
+    services = Services(load_settings())
+    logs.configure(services.redactor, log_level)
+    return Toolbox(services)
+
+
+@app.command
+def serve(*, stdio: bool = False) -> None:
+    """Serve the tools at http://127.0.0.1:8792/mcp.
+
+    Args:
+        stdio: Speak MCP on standard input and output instead.
+    """
+    import gc
+
+    import uvloop
+
+    gc.disable()  # Start-up makes many objects and no garbage.
+    toolbox = _toolbox("INFO")
+    from provider_mcp.app import server, web
+    from provider_mcp.app.stdio import guard_standard_streams
+
+    gc.freeze()
+    gc.enable()
+    if stdio:
+        guard_standard_streams()
+    uvloop.run(server.Server(toolbox).run_stdio_async(show_banner=False) if stdio else web.serve(toolbox))
+
+
+@app.command
+def call(tool: str, arguments: Annotated[str, Parameter(allow_leading_hyphen=True)] = "{}", /) -> int:
+    """Call one tool and print its result. Exits 1 on a tool error.
+
+    Args:
+        tool: Its name, such as pexels_search_photos.
+        arguments: A JSON object, or - to read one from standard input.
+    """
+    import asyncio
+
+    from provider_mcp.app.one_call import call_once, parse_arguments
+
+    given = parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
+    reply = asyncio.run(call_once(_toolbox("WARNING"), tool, given))
+    print(reply.text)
+    return int(reply.is_error)
+
+
+@app.command
+def doctor(*, live: bool = False) -> int:
+    """Check the set-up, and name the fix for each failure.
+
+    Args:
+        live: Also make the cheapest real call to each provider. One, to Geocoding, is billed.
+    """
+    import asyncio
+
+    from provider_mcp.app.doctor import examine
+
+    checks = asyncio.run(examine(live))
+    for check in checks:
+        print(f"{check.state:5} {check.subject}: {check.detail}")
+    return int(any(check.state == "FAIL" for check in checks))
+
+
+@app.command
+def audit(slug: str, /, *, json: bool = False) -> int:
+    """Check a project's site before publishing. Exits 1 on an error finding.
+
+    Args:
+        slug: The project's folder name.
+        json: Print the findings as JSON.
+    """
+    from provider_mcp.core.redaction import Redactor
+    from provider_mcp.core.settings import load_settings
+    from provider_mcp.site.audit import audit
+
+    settings = load_settings()
+    keys = settings.keys.values()
+    result = audit(root=settings.projects_root, slug=slug, keys=keys)
+    print(Redactor(keys).text(result.compact() if json else result.report()))
+    return int(not result.ok)
+
+
+@app.command
+def credits(slug: str, /, *, format: Literal["html", "markdown", "json"] = "html") -> None:
+    """Print the credits for the media that a project's site uses.
+
+    Args:
+        slug: The project's folder name.
+        format: The form to print them in; html unless given.
+    """
+    from provider_mcp.core.settings import load_settings
+    from provider_mcp.site.credits import credits_for
+
+    result = credits_for(root=load_settings().projects_root, slug=slug, format=format)
+    print(result.compact() if format == "json" else result.credits)
+    if result.note:
+        print(result.note, file=sys.stderr)
+
+
+@app.command
+def demo(folder: Path | None = None, /) -> None:
+    """Build and audit a page with the real server and simulated providers. Needs no key.
+
+    Args:
+        folder: Where to put it; a new temporary folder unless given.
+    """
+    import asyncio
+
+    from provider_mcp.demo.run import run_demo
+
+    asyncio.run(run_demo(folder))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Results are JSON and HTML, whatever the locale.
+    try:
+        app()
+    except (Refusal, OSError) as error:
+        sys.exit(f"Error: {describe(error)}")

@@ -1,0 +1,122 @@
+"""`provider-mcp doctor`: checks the set-up."""
+
+import os
+import tempfile
+from collections.abc import Awaitable, Callable
+from typing import Literal, NamedTuple
+
+import httpx
+
+from provider_mcp.core.errors import Refusal, describe
+from provider_mcp.core.settings import (
+    ENV_FILE,
+    GOOGLE_KEY,
+    KEY_VARIABLES,
+    KLIPY_KEY,
+    PEXELS_KEY,
+    Settings,
+    load_settings,
+)
+from provider_mcp.store.content import sniff
+from provider_mcp.store.folder import open_root
+from provider_mcp.store.staging import Staged
+from provider_mcp.tools.definition import PROVIDER_KEYS
+from provider_mcp.tools.services import Services
+
+
+class Check(NamedTuple):
+    state: Literal["ok", "warn", "FAIL"]
+    subject: str
+    detail: str
+
+
+async def examine(live: bool) -> list[Check]:
+    try:
+        settings = load_settings()
+    except Refusal as error:
+        return [Check("FAIL", "settings", str(error))]
+    checks = [Check("ok", "settings", "from the environment" + (" and a private .env" if ENV_FILE.is_file() else ""))]
+    for name in KEY_VARIABLES:
+        missing = "missing, so its tools are not listed. Set it in .env (see .env.example), then chmod 600 .env"
+        checks.append(Check("ok", name, "set") if name in settings.keys else Check("warn", name, missing))
+    checks += [_tried("libmagic", _libmagic), _tried("projects root", lambda: _projects_root(settings))]
+    try:
+        services = Services(settings)
+    except Refusal as error:
+        return [*checks, Check("FAIL", "state folder", str(error))]
+    try:
+        checks += [_tried("state folder", lambda: _state(services)), await _server(settings)]
+        if live:
+            checks += await _providers(services)
+    finally:
+        await services.close()
+    return [check._replace(detail=services.redactor.text(check.detail)) for check in checks]
+
+
+def _tried(subject: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check("ok", subject, check())
+    except (Refusal, OSError) as error:
+        return Check("FAIL", subject, describe(error))
+
+
+def _libmagic() -> str:
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.write(b"GIF89a\x01\x00\x01\x00")
+        if sniff(file) != "image/gif":
+            raise Refusal("Its type database is missing. Run: apt-get install --reinstall libmagic-mgc")
+    return "works"
+
+
+def _projects_root(settings: Settings) -> str:
+    with open_root(settings.projects_root) as root, Staged(root, ()):
+        return f"{settings.projects_root} is writable"
+
+
+def _state(services: Services) -> str:
+    settings = services.settings
+    if not os.access(settings.state_dir, os.W_OK):
+        raise Refusal(f"{settings.state_dir} is not writable. Make it so, or set NEURAL_LABS_STATE_DIR.")
+    spent = services.google_cap.spent_today()
+    return f"{settings.state_dir} is writable; {spent} of {settings.google_daily_calls} Google calls used today"
+
+
+async def _server(settings: Settings) -> Check:
+    url = f"http://127.0.0.1:{settings.mcp_port}/healthz"
+    try:
+        async with httpx.AsyncClient(trust_env=False, timeout=3) as client:
+            health = (await client.get(url)).json()
+        running = {PROVIDER_KEYS[provider] for provider, configured in health["providers"].items() if configured}
+    except httpx.ConnectError:
+        return Check("warn", "server", f"not running at {url}. Start it with: provider-mcp serve")
+    except (httpx.HTTPError, ValueError, KeyError, TypeError, AttributeError):
+        fix = "Restart the server or, if another program has the port, set NEURAL_LABS_WORKSPACE_MCP_PORT."
+        return Check("FAIL", "server", f"no healthy answer from {url}. {fix}")
+    if running != settings.keys.keys():
+        return Check(
+            "warn", "server", "healthy, but started with other keys than are set here. Restart it to use these."
+        )
+    return Check("ok", "server", f"healthy at {url}")
+
+
+async def _providers(services: Services) -> list[Check]:
+    calls: list[tuple[str, str, Callable[[], Awaitable[object]]]] = [
+        # A search for ids alone is free.
+        (
+            "Google Places",
+            GOOGLE_KEY,
+            lambda: services.places.search({"textQuery": "cafe", "pageSize": 1}, "places.id"),
+        ),
+        ("Google Geocoding", GOOGLE_KEY, lambda: services.geocoding.forward("London", None, None)),
+        ("KLIPY", KLIPY_KEY, lambda: services.klipy.search("hello", 8)),
+        ("Pexels", PEXELS_KEY, lambda: services.pexels.check()),
+    ]
+    checks = []
+    for name, key, call in calls:
+        if key in services.settings.keys:
+            try:
+                await call()
+                checks.append(Check("ok", name, "answers"))
+            except Refusal as error:
+                checks.append(Check("FAIL", name, str(error)))
+    return checks

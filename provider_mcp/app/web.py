@@ -1,0 +1,106 @@
+"""The server over loopback HTTP: /mcp and /healthz."""
+
+import asyncio
+import socket
+from typing import Any
+
+import uvicorn
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from provider_mcp.app.server import Server
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.logs import log
+from provider_mcp.core.models import MAX_REQUEST_BYTES
+from provider_mcp.tools.definition import PROVIDER_KEYS
+from provider_mcp.tools.toolbox import TOOLS, Toolbox
+
+HOST = "127.0.0.1"
+FINISH_SECONDS, SHUTDOWN_SECONDS = 2, 4  # After SIGTERM: for calls to finish, and for the process to end.
+
+
+class _OwnOriginOnly:
+    """FastMCP's guard admits every loopback origin, and so any page that a local dev server serves."""
+
+    def __init__(self, app: ASGIApp, port: int) -> None:
+        self._app = app
+        self._own = {f"http://{host}:{port}".encode() for host in (HOST, "localhost")}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        foreign = any(name == b"origin" and value not in self._own for name, value in scope.get("headers", ()))
+        await (PlainTextResponse("Forbidden Origin", 403) if foreign else self._app)(scope, receive, send)
+
+
+class _Uvicorn(uvicorn.Server):
+    """Left alone, uvicorn ends each unfinished call with a bare HTTP 500 and a traceback."""
+
+    def __init__(self, config: uvicorn.Config, toolbox: Toolbox) -> None:
+        super().__init__(config)
+        self._toolbox = toolbox
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(FINISH_SECONDS, self._toolbox.stop_calls)
+        await super().shutdown(sockets)
+
+
+def health(toolbox: Toolbox) -> dict[str, Any]:
+    providers = {provider: key in toolbox.services.settings.keys for provider, key in PROVIDER_KEYS.items()}
+    return {
+        "status": "ok",
+        "googleConfigured": providers["googlePlaces"],
+        "klipyConfigured": providers["klipy"],
+        "pexelsConfigured": providers["pexels"],
+        "providers": providers,
+        "tools": list(toolbox.available),
+        "toolDetails": [
+            {"name": tool.name, "title": tool.title, "description": tool.description, "writes": tool.writes}
+            | ({"provider": tool.provider} if tool.provider else {})
+            | {"available": tool.name in toolbox.available}
+            for tool in TOOLS.values()
+        ],
+    }
+
+
+def application(toolbox: Toolbox) -> ASGIApp:
+    server = Server(toolbox)
+    healthy = JSONResponse(health(toolbox))
+
+    @server.custom_route("/healthz", methods=["GET"])
+    async def healthz(request: Request) -> Response:
+        return healthy
+
+    return server.http_app(
+        path="/mcp",
+        stateless_http=True,
+        json_response=True,
+        host_origin_protection=True,
+        allowed_hosts=[],
+        allowed_origins=[],
+        max_request_body_size=MAX_REQUEST_BYTES,
+        middleware=[Middleware(_OwnOriginOnly, toolbox.services.settings.mcp_port)],
+    )
+
+
+async def serve(toolbox: Toolbox) -> None:
+    port = toolbox.services.settings.mcp_port
+    try:
+        listener = socket.create_server((HOST, port), backlog=1024)
+    except OSError:
+        raise Refusal(
+            f"Port {port} is in use or not allowed. Stop what holds it, or set NEURAL_LABS_WORKSPACE_MCP_PORT."
+        ) from None
+    config = uvicorn.Config(
+        application(toolbox),
+        http="httptools",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    log.info("Serving %d tools at http://%s:%d/mcp", len(toolbox.available), HOST, port)
+    await _Uvicorn(config, toolbox).serve([listener])

@@ -1,0 +1,1 @@
+"""What every part uses: errors, settings, text and logging."""

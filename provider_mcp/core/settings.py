@@ -1,0 +1,90 @@
+"""Settings, from the environment and then from ./.env."""
+
+import io
+import os
+import re
+import stat
+from pathlib import Path
+from typing import Annotated
+
+from dotenv.parser import parse_stream
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from provider_mcp.core.errors import Refusal, explain
+
+MIB = 1024 * 1024
+KEY_VARIABLES = GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY = "GOOGLE_PLACES_API_KEY", "KLIPY_API_KEY", "PEXELS_API_KEY"
+# httpx reads these from the environment itself.
+NETWORK_VARIABLES = "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE"
+ENV_FILE = Path(".env")
+
+
+def _plain_key(value: str) -> str:
+    if not re.fullmatch(r"[!-~]+", value) or re.search("[\"']", value):
+        raise ValueError("holds a space, a quote or a character that no key has; paste it again")
+    return value
+
+
+def _default_state_dir() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "neural-labs-tools"
+
+
+Key = Annotated[str, AfterValidator(_plain_key)]
+Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.abspath(os.path.expanduser(path))))]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    google_key: Key | None = Field(None, alias=GOOGLE_KEY, repr=False)
+    klipy_key: Key | None = Field(None, alias=KLIPY_KEY, repr=False)
+    pexels_key: Key | None = Field(None, alias=PEXELS_KEY, repr=False)
+    projects_root: Folder = Field(Path("/home/node/workspace/projects"), alias="NEURAL_LABS_PROJECTS_ROOT")
+    state_dir: Folder = Field(default_factory=_default_state_dir, alias="NEURAL_LABS_STATE_DIR")
+    mcp_port: Port = Field(8792, alias="NEURAL_LABS_WORKSPACE_MCP_PORT")
+    status_port: Port = Field(18790, alias="NEURAL_LABS_WORKSPACE_STATUS_PORT")
+    proxy_ip: str | None = Field(None, alias="NEURAL_LABS_WORKSPACE_PROXY_IP")
+    google_daily_calls: int = Field(500, ge=0, le=10**9, alias="NEURAL_LABS_GOOGLE_DAILY_CALLS")
+    max_photo_bytes: int = Field(10 * MIB, gt=0, alias="NEURAL_LABS_MAX_PHOTO_BYTES")
+    max_video_bytes: int = Field(25 * MIB, gt=0, alias="NEURAL_LABS_MAX_VIDEO_BYTES")
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The configured keys, by variable."""
+        values = self.google_key, self.klipy_key, self.pexels_key
+        return {name: key for name, key in zip(KEY_VARIABLES, values, strict=True) if key}
+
+
+def read_env_file(path: Path = ENV_FILE) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    if path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
+        raise Refusal(f"{path.absolute()} can be read by other users. Run: chmod 600 {path}")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise Refusal(f"{path.absolute()} cannot be read: {error.strerror}. Check its owner.") from None
+    except UnicodeDecodeError:
+        raise Refusal(f"{path.absolute()} is not UTF-8 text. Save it as UTF-8.") from None
+    values = {}
+    for entry in parse_stream(io.StringIO(text)):
+        if entry.error or (entry.key and not (entry.key.isidentifier() and entry.value is not None)):
+            written = entry.original.string
+            line = entry.original.line + written[: -len(written.lstrip())].count("\n")
+            raise Refusal(f"{path.absolute()}, line {line}, is not NAME=value in UTF-8. Correct or remove it.")
+        if entry.key and entry.value is not None:
+            values[entry.key] = entry.value
+    return values
+
+
+def load_settings() -> Settings:
+    from_file = read_env_file()
+    for name in NETWORK_VARIABLES:
+        if from_file.get(name) and not os.environ.get(name):
+            os.environ[name] = from_file[name].strip()
+    values = {name: value.strip() for name, value in {**from_file, **os.environ}.items() if value.strip()}
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise Refusal(f"{explain(error)}. Correct it in the environment or in .env.") from None

@@ -1,1 +1,0 @@
-"""Work that joins a provider to a project: download, add to a site, preview."""

@@ -1,0 +1,1 @@
+"""Stock providers. Each owns its hosts, licence and credit."""

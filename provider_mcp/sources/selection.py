@@ -1,0 +1,54 @@
+"""Download tokens: short signed names for one piece of Pexels media."""
+
+import hashlib
+import re
+from typing import Literal, NamedTuple
+
+from itsdangerous import BadSignature, SignatureExpired, TimestampSigner
+from itsdangerous.signer import HMACAlgorithm
+
+from provider_mcp.core.errors import Refusal
+
+Kind = Literal["photo", "video"]
+LIFETIME_SECONDS = 3600
+SEARCH_TAG_LENGTH = 4
+MAX_MEDIA_ID = 16**13 - 1  # What 48 characters leave room for.
+
+# The last character of a 16-byte signature has four spellings that decode alike; only ours is taken.
+_SHAPE = re.compile(rf"[pv][\w-]{{{SEARCH_TAG_LENGTH}}}[0-9a-f]{{1,13}}\.[\w-]{{6}}\.[\w-]{{21}}[AQgw]", re.ASCII)
+
+
+class Selection(NamedTuple):
+    kind: Kind
+    media_id: int
+    search_tag: str  # Finds the cached search that offered it, and so its query.
+
+
+class _Truncated(HMACAlgorithm):
+    def get_signature(self, key: bytes, value: bytes) -> bytes:
+        return super().get_signature(key, value)[:16]
+
+
+class Selections:
+    def __init__(self, key: bytes) -> None:
+        # The key is random and has no other use, so nothing is derived from it.
+        self._signer = TimestampSigner(key, key_derivation="none", algorithm=_Truncated(hashlib.sha256))
+
+    def sign(self, kind: Kind, media_id: int, search_tag: str) -> str:
+        return self._signer.sign(f"{kind[0]}{search_tag}{media_id:x}").decode()
+
+    def verify(self, token: str) -> Selection:
+        try:
+            if not _SHAPE.fullmatch(token):
+                raise BadSignature("malformed")
+            payload = self._signer.unsign(token, max_age=LIFETIME_SECONDS).decode()
+        except SignatureExpired:
+            raise Refusal(
+                "This download token has expired: tokens last one hour. Repeat the search for a fresh one."
+            ) from None
+        except BadSignature:
+            raise Refusal(
+                "This download token is invalid. Copy a downloadToken exactly as a Pexels search returned it."
+            ) from None
+        tag, media_id = payload[1 : 1 + SEARCH_TAG_LENGTH], payload[1 + SEARCH_TAG_LENGTH :]
+        return Selection("photo" if payload[0] == "p" else "video", int(media_id, 16), tag)

@@ -1,0 +1,54 @@
+"""The long-lived parts that tools work with, each made when first needed."""
+
+from functools import cached_property
+
+from provider_mcp.core.redaction import Redactor
+from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY, Settings
+from provider_mcp.providers.geocoding import Geocoding
+from provider_mcp.providers.http import Network
+from provider_mcp.providers.klipy import Klipy
+from provider_mcp.providers.places import Places
+from provider_mcp.sources.pexels import Pexels
+from provider_mcp.sources.pexels_media import PexelsMedia
+from provider_mcp.sources.selection import Selections
+from provider_mcp.state.cache import Cache
+from provider_mcp.state.daily_cap import DailyCap
+from provider_mcp.state.signing_key import load_signing_key
+from provider_mcp.workers.pool import Workers
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.redactor = Redactor(settings.keys.values())
+        self.selections = Selections(load_signing_key(settings.state_dir))
+        self.google_cap = DailyCap(settings.state_dir, settings.google_daily_calls)
+        self.workers = Workers()
+        self._cache = Cache(settings.state_dir)
+        self._network = Network(self._cache, self.redactor)
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.settings.keys[GOOGLE_KEY], self._network, self.google_cap)
+
+    @cached_property
+    def geocoding(self) -> Geocoding:
+        return Geocoding(self.settings.keys[GOOGLE_KEY], self._network, self.google_cap)
+
+    @cached_property
+    def klipy(self) -> Klipy:
+        return Klipy(self.settings.keys[KLIPY_KEY], self._network)
+
+    @cached_property
+    def pexels(self) -> Pexels:
+        return Pexels(self.settings.keys[PEXELS_KEY], self._network)
+
+    @cached_property
+    def pexels_media(self) -> PexelsMedia:
+        return PexelsMedia(self._network)
+
+    async def close(self) -> None:
+        self.workers.close()
+        await self._network.close()
+        self._cache.close()
+        self.google_cap.close()

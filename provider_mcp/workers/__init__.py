@@ -1,0 +1,1 @@
+"""Typed jobs in other processes."""
