@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from provider_mcp.site import markup
+from provider_mcp.site import attribution, markup
 from provider_mcp.store import content
 from provider_mcp.store.installer import new_record
 from provider_mcp.store.records import Named, Origin
@@ -42,4 +42,4 @@ def make_site(project: Path, files: int, first_id: int = 1) -> None:
         path.parent.mkdir(parents=True)
         path.write_text(record.model_dump_json(exclude_none=True))
         with (project / f"site/page-{n // PER_PAGE}.html").open("a") as page:
-            page.write(f"<figure>{markup.image([record], 'card', 'Noise')}{markup.credit_html(origin)}</figure>\n")
+            page.write(f"<figure>{markup.image([record], 'card', 'Noise')}{attribution.credit_html(origin)}</figure>\n")

@@ -3,7 +3,7 @@
 import re
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 from urllib.parse import unquote
 
 from provider_mcp.core.concurrency import in_thread
@@ -12,7 +12,7 @@ from provider_mcp.core.text import clean
 from provider_mcp.items import stock
 from provider_mcp.media import mp4, plan
 from provider_mcp.media.plan import Clip, Focus, Role, Size
-from provider_mcp.site import markup
+from provider_mcp.site import attribution, markup
 from provider_mcp.sources.pexels import Photo, Video
 from provider_mcp.sources.pexels_media import Source, files_within, photo_source, video_sources
 from provider_mcp.sources.selection import Selection
@@ -22,6 +22,13 @@ from provider_mcp.store.paths import Parts
 from provider_mcp.store.records import Origin, Recipe, Record, Stored
 from provider_mcp.store.staging import Staged
 from provider_mcp.tools.services import Services
+from provider_mcp.workers.remote import Remote
+
+if TYPE_CHECKING:
+    from provider_mcp.media import photo, video
+else:
+    photo = Remote("provider_mcp.media.photo")
+    video = Remote("provider_mcp.media.video")
 
 
 @dataclass(frozen=True)
@@ -60,8 +67,6 @@ def stem_of(name: str) -> Parts:
 
 
 class _PhotoJob:
-    module = "media.photo"
-
     def __init__(self, photo: Photo, request: Request) -> None:
         self._request = request
         self.alt = photo.alt or ""
@@ -75,8 +80,8 @@ class _PhotoJob:
         self.most_files = len(plan.WIDTHS[request.role])
 
     async def render(self, services: Services, origin: Origin, *files: BinaryIO) -> list[Output]:
-        options = {"role": self._request.role, "focus": self._request.focus, "xmp": markup.xmp(origin)}
-        return self._outputs(await services.workers.run("media.photo.render", *files, **options))
+        role, focus, xmp = self._request.role, self._request.focus, attribution.xmp(origin)
+        return self._outputs(await services.workers.photos.run(photo.render, *files, role=role, focus=focus, xmp=xmp))
 
     def html(self, records: list[Record], alt: str) -> str:
         return markup.image(records, self._request.role, alt)
@@ -95,7 +100,6 @@ class _PhotoJob:
 
 
 class _VideoJob:
-    module = "media.video"
     most_files = 2
 
     def __init__(self, video: Video, request: Request, cap: int) -> None:
@@ -113,8 +117,8 @@ class _VideoJob:
 
     async def render(self, services: Services, origin: Origin, *files: BinaryIO) -> list[Output]:
         await in_thread(mp4.measure, files[0])
-        options = {"credit": origin.attribution_text, "xmp": markup.xmp(origin)}
-        return self._outputs(await services.workers.run("media.video.render", *files, **options))
+        credit, xmp = origin.attribution_text, attribution.xmp(origin)
+        return self._outputs(await services.workers.videos.run(video.render, *files, credit=credit, xmp=xmp))
 
     def html(self, records: list[Record], alt: str) -> str:
         return markup.video(records[0], records[1], alt)
@@ -137,7 +141,7 @@ async def add(services: Services, project: Folder, request: Request) -> Added:
 
     found = await in_thread(installer.survey, project, [(each.parts, same_as(each)) for each in job.expected])
     if not all(found):
-        services.workers.warm(job.module)
+        services.workers.warm(photo.render if isinstance(media, Photo) else video.render)
         with ExitStack() as files:
             original = files.enter_context(Staged(project, request.stem[:-1])).file
             source, _ = await stock.fetch(services, media, job.sources, original)
@@ -156,4 +160,4 @@ async def add(services: Services, project: Folder, request: Request) -> Added:
             found = list(await in_thread(commit))
     records = [stored.record for stored in found if stored]
     html = job.html(records, job.alt if request.alt is None else request.alt)
-    return Added(html, markup.credit_html(records[0]), records[0].trimmed_to_seconds)
+    return Added(html, attribution.credit_html(records[0]), records[0].trimmed_to_seconds)

@@ -1,5 +1,7 @@
 """Installs one selection as Pexels serves it."""
 
+from typing import TYPE_CHECKING
+
 from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items import stock
@@ -11,6 +13,12 @@ from provider_mcp.store.folder import open_project
 from provider_mcp.store.records import Record, Stored
 from provider_mcp.store.staging import Staged
 from provider_mcp.tools.services import Services
+from provider_mcp.workers.remote import Remote
+
+if TYPE_CHECKING:
+    from provider_mcp.media import decode
+else:
+    decode = Remote("provider_mcp.media.decode")
 
 
 async def download(services: Services, token: str, slug: str, path: str, max_width: int, progress: Progress) -> Stored:
@@ -36,7 +44,7 @@ async def download(services: Services, token: str, slug: str, path: str, max_wid
         if earlier:
             return earlier
         if isinstance(media, Photo):
-            services.workers.warm("media.decode")
+            services.workers.warm(decode.measure)
         with Staged(project, parts[:-1]) as staged:
             source, found = await stock.fetch(services, media, sources, staged.file, progress)
             if found != media_type:
@@ -46,7 +54,7 @@ async def download(services: Services, token: str, slug: str, path: str, max_wid
                     f"Repeat the call with a relative_path that ends in {ending}."
                 )
             if isinstance(media, Photo):
-                width, height = await services.workers.run("media.decode.measure", staged.file)
+                width, height = await services.workers.quick.run(decode.measure, staged.file)
             else:
                 width, height = await in_thread(mp4.measure, staged.file)
 

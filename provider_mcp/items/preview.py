@@ -6,7 +6,7 @@ import re
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from blake3 import blake3
 
@@ -18,7 +18,13 @@ from provider_mcp.sources.selection import Selection
 from provider_mcp.store.folder import Folder, open_root
 from provider_mcp.store.staging import Staged, clear_leftovers
 from provider_mcp.tools.services import Services
-from provider_mcp.workers.pool import memory_file
+from provider_mcp.workers.mailbox import memory_file
+from provider_mcp.workers.remote import Remote
+
+if TYPE_CHECKING:
+    from provider_mcp.media import sheet
+else:
+    sheet = Remote("provider_mcp.media.sheet")
 
 FOLDER = ".previews"
 KEPT_SHEETS, KEPT_SECONDS = 50, 24 * 3600
@@ -64,7 +70,7 @@ async def contact_sheet(services: Services, selections: list[Selection]) -> Shee
         return caption
 
     with open_root(root) as projects, ExitStack() as held:
-        services.workers.warm("media.sheet")
+        services.workers.warm(sheet.compose)
         frames = [
             [held.enter_context(memory_file()) for _ in range(3 if selection.kind == "video" else 1)]
             for selection in selections
@@ -73,7 +79,7 @@ async def contact_sheet(services: Services, selections: list[Selection]) -> Shee
             captions = [group.create_task(gather(*pair)) for pair in zip(selections, frames, strict=True)]
         entries = [(caption.result(), len(files)) for caption, files in zip(captions, frames, strict=True)]
         thumbnails = (file for files in frames for file in files)
-        jpeg, missing = await services.workers.run("media.sheet.compose", *thumbnails, captions=entries)
+        jpeg, missing = await services.workers.quick.run(sheet.compose, *thumbnails, captions=entries)
         if len(missing) == len(selections):
             raise (failures[0] if failures else Refusal("Pexels sent no readable picture. Try again in a minute."))
         return Sheet(root / FOLDER / await in_thread(_save, projects, jpeg), jpeg, missing)

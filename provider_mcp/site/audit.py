@@ -12,7 +12,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean, megabytes
 from provider_mcp.media.plan import VIDEO_BYTES
-from provider_mcp.site import markup
+from provider_mcp.site import attribution
 from provider_mcp.site.credits import GivenCredits
 from provider_mcp.site.inventory import File, Inventory
 from provider_mcp.store import content, paths
@@ -88,7 +88,7 @@ def _credits(site: Inventory) -> Found:
             yield (
                 "missing_credit",
                 file.path,
-                f"No page has a linked credit for {markup.creator_name(record)}. {_PASTE}",
+                f"No page has a linked credit for {attribution.creator_name(record)}. {_PASTE}",
             )
         elif not given.links_to_pexels:
             yield "missing_credit", file.path, f"No page links to Pexels. {_PASTE}"

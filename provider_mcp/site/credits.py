@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import MAX_RESULT_CHARACTERS, Model, Result
 from provider_mcp.core.text import clean
-from provider_mcp.site import markup
+from provider_mcp.site import attribution
 from provider_mcp.site.inventory import Inventory
 from provider_mcp.store.folder import open_project
 from provider_mcp.store.records import Origin
@@ -66,12 +66,12 @@ def credits_for(*, root: Path, slug: str, format: Format, page: int | None = Non
 
 def _entry(origin: Origin, format: Format) -> str | Credit:
     if format == "html":
-        return f"<li>{markup.credit_html(origin)}</li>"
+        return f"<li>{attribution.credit_html(origin)}</li>"
     if format == "markdown":
-        return f"- {markup.credit_markdown(origin)}"
+        return f"- {attribution.credit_markdown(origin)}"
     return Credit(
         attribution_text=clean(origin.attribution_text),
-        creator=markup.creator_name(origin),
+        creator=attribution.creator_name(origin),
         creator_url=origin.creator.url,
         page_url=origin.page_url,
     )
@@ -99,7 +99,7 @@ class GivenCredits:
 
     def names(self, origin: Origin) -> bool:
         """Whether a page names the creator and links to them or to the media's page."""
-        name = _folded(markup.creator_name(origin))
+        name = _folded(attribution.creator_name(origin))
         urls = (url for url in (origin.creator.url, origin.page_url) if url)
         return any(name in text for url in urls for text in self._beside.get(_address(url), ()))
 

@@ -1,13 +1,11 @@
-"""HTML, Markdown and XMP. All outside text is escaped here."""
+"""The HTML that shows an item. All outside text is escaped here."""
 
-import re
 from collections.abc import Sequence
 from html import escape
 from urllib.parse import quote
 
-from provider_mcp.core.text import clean
 from provider_mcp.media.plan import Role
-from provider_mcp.store.records import PEXELS_LICENSE, Origin, Record
+from provider_mcp.store.records import Record
 
 _SIZES: dict[Role, str] = {
     "hero": "100vw",
@@ -16,7 +14,7 @@ _SIZES: dict[Role, str] = {
 }
 
 
-def _tag(name: str, **attributes: str | int | None) -> str:
+def tag(name: str, **attributes: str | int | None) -> str:
     written = "".join(f' {key}="{escape(str(value))}"' for key, value in attributes.items() if value is not None)
     return f"<{name}{written}>"
 
@@ -30,8 +28,8 @@ def image(renditions: Sequence[Record], role: Role, alt: str) -> str:
     widest = renditions[-1]
     if role == "social":
         facts = {"": _url(widest), ":width": widest.width, ":height": widest.height, ":alt": alt}
-        return "".join(_tag("meta", property=f"og:image{key}", content=value) for key, value in facts.items())
-    return _tag(
+        return "".join(tag("meta", property=f"og:image{key}", content=value) for key, value in facts.items())
+    return tag(
         "img",
         src=_url(renditions[min(2, len(renditions) - 1)]),
         srcset=", ".join(f"{_url(record)} {record.width}w" for record in renditions),
@@ -46,41 +44,5 @@ def image(renditions: Sequence[Record], role: Role, alt: str) -> str:
 
 def video(clip: Record, poster: Record, alt: str) -> str:
     label = {"aria-label": alt or None}
-    start = _tag("video", src=_url(clip), poster=_url(poster), width=clip.width, height=clip.height, **label)
+    start = tag("video", src=_url(clip), poster=_url(poster), width=clip.width, height=clip.height, **label)
     return f"{start[:-1]} autoplay muted loop playsinline></video>"
-
-
-def creator_name(origin: Origin) -> str:
-    return clean(origin.creator.name, 100) or "Unknown"
-
-
-def credit_html(origin: Origin) -> str:
-    creator = _tag("a", href=origin.creator.url or origin.page_url) + escape(creator_name(origin))
-    return f"{origin.noun} by {creator}</a> on {_tag('a', href=origin.page_url)}Pexels</a>"
-
-
-def credit_markdown(origin: Origin) -> str:
-    def link(text: str, url: str) -> str:
-        inert = re.sub(r"[\\`*_{}\[\]<>()#!|~&$]", r"\\\g<0>", text)
-        return f"[{inert}]({quote(url, safe=':/?#@=&%+,')})"  # With its ";", "&amp;" would be read as "&".
-
-    creator = link(creator_name(origin), origin.creator.url or origin.page_url)
-    return f"{origin.noun} by {creator} on {link('Pexels', origin.page_url)}"
-
-
-def xmp(origin: Origin) -> bytes:
-    terms = origin.license or PEXELS_LICENSE
-    name, credit, terms_name, terms_url, page = (
-        escape(clean(text, 600))
-        for text in (origin.creator.name, origin.attribution_text, terms.name, terms.url or "", origin.page_url)
-    )
-    return (
-        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        '<rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/"'
-        ' xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/" xmlns:xmpRights="http://ns.adobe.com/xap/1.0/rights/">'
-        f"<dc:creator><rdf:Seq><rdf:li>{name}</rdf:li></rdf:Seq></dc:creator>"
-        f'<dc:rights><rdf:Alt><rdf:li xml:lang="x-default">{terms_name}</rdf:li></rdf:Alt></dc:rights>'
-        f"<dc:source>{page}</dc:source><photoshop:Credit>{credit}</photoshop:Credit>"
-        f"<xmpRights:WebStatement>{terms_url}</xmpRights:WebStatement>"
-        "</rdf:Description></rdf:RDF></x:xmpmeta>"
-    ).encode()

@@ -107,3 +107,7 @@ Region = Annotated[
 Language = Annotated[
     str, on_text(_language), shaped(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}", "a language code such as en or pt-BR")
 ]
+
+
+class InProject(Arguments):
+    project_slug: Slug

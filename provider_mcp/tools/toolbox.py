@@ -13,7 +13,7 @@ from provider_mcp.core.errors import Refusal, describe, explain
 from provider_mcp.core.logs import log
 from provider_mcp.core.models import Result
 from provider_mcp.core.text import clean
-from provider_mcp.tools import geocoding, gifs, pexels_media, pexels_search, places, site
+from provider_mcp.tools import edits, geocoding, gifs, items, pexels_media, pexels_search, places, site
 from provider_mcp.tools.arguments import Arguments
 from provider_mcp.tools.definition import PROVIDER_KEYS, Tool
 from provider_mcp.tools.services import Services
@@ -31,8 +31,8 @@ TOOLS = {
         pexels_search.pexels_search_videos,
         pexels_media.pexels_download_media,
         pexels_media.pexels_preview_media,
-        pexels_media.site_add_media,
-        site.site_record_edit,
+        items.site_add_media,
+        edits.site_record_edit,
         site.site_media_credits,
         site.site_media_audit,
     )

@@ -1,24 +1,25 @@
-"""Runs decoders and parsers in other processes, so that a bad file can cost a job and never the server.
-
-A job and its answer travel in a memory file whose descriptor, with those of the job's files, crosses a
-socket. So media is never copied, and a worker needs no path into a project to write a file.
-"""
+"""Runs decoders and parsers in other processes, so that a bad file can cost a job and never the server."""
 
 import asyncio
 import os
+import signal
 import socket
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import Any, ParamSpec, TypeVar, cast
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.core.settings import KEY_VARIABLES
-from provider_mcp.workers.process import collect, post
+from provider_mcp.core.machine import cores
+from provider_mcp.workers.mailbox import collect, memory_file, post
 
-JOB_SECONDS = 40.0
+P = ParamSpec("P")
+T = TypeVar("T")
+
 IDLE_SECONDS = 20.0
-MAX_WORKERS = 8
+MAX_CORES = 8
+QUICK_SECONDS, PHOTO_SECONDS, VIDEO_SECONDS = 40, 120, 900  # Of CPU time, for one job.
 
 
 class _Worker:
@@ -26,14 +27,24 @@ class _Worker:
         self.socket, theirs = socket.socketpair()
         self.socket.setblocking(False)
         self.retirement: asyncio.TimerHandle | None = None
-        environment = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES}
+        environment = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "provider_mcp.workers.process", *preload],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
-                env=environment,
+                env=environment | {"OPENBLAS_NUM_THREADS": "1"},  # Else numpy starts a thread for each visible core.
             )
+
+    async def ask(self, job: tuple[Any, ...], seconds: int) -> Any:
+        with memory_file() as mailbox, suppress(ConnectionError):
+            socket.send_fds(self.socket, [b"."], [mailbox.fileno(), *post(mailbox, (*job, seconds))])
+            if await asyncio.get_running_loop().sock_recv(self.socket, 1):
+                return collect(mailbox)
+        self.stop()
+        if self.process.returncode == -signal.SIGXCPU:
+            raise Refusal(f"Processing passed the limit of {seconds} CPU seconds. Use a smaller or simpler file.")
+        raise Refusal("The process that read this file crashed. Try once more, then use another file.")
 
     def stop(self) -> None:
         if self.retirement:
@@ -43,53 +54,51 @@ class _Worker:
         self.socket.close()
 
 
+class Lane:
+    """Jobs of about one length. They queue for each other, and for no other lane's."""
+
+    def __init__(self, pool: "Workers", width: int, seconds: int) -> None:
+        self._pool, self._seconds = pool, seconds
+        self._slots = asyncio.Semaphore(width)
+
+    async def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Calls a module's function, which may be a `Remote` one, in a worker. Arguments may hold open files."""
+        async with self._slots:
+            answer = await self._pool.ask((job.__module__, job.__name__, args, kwargs), self._seconds)
+        if isinstance(answer, Exception):
+            raise answer
+        return cast(T, answer)
+
+
 class Workers:
     def __init__(self) -> None:
-        self._size = min(len(os.sched_getaffinity(0)), MAX_WORKERS)
-        self._slots = asyncio.Semaphore(self._size)
+        self._cores = min(cores(), MAX_CORES)
+        self.quick = Lane(self, max(2, self._cores), QUICK_SECONDS)
+        self.photos = Lane(self, self._cores, PHOTO_SECONDS)
+        self.videos = Lane(self, max(1, self._cores // 2), VIDEO_SECONDS)
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
 
-    def warm(self, module: str) -> None:
-        """Starts a worker now if there is room, so that it loads `module` while its input downloads."""
-        if len(self._idle) + len(self._busy) < self._size:
-            self._rest(_Worker(module))
+    def warm(self, job: Callable[..., object]) -> None:
+        """Starts a worker now if a core is free, so that it loads the job's module while the input downloads."""
+        if len(self._idle) + len(self._busy) < self._cores:
+            self._rest(_Worker(job.__module__))
 
-    async def run(self, job: str, *files: BinaryIO, **options: Any) -> Any:
-        """Calls `provider_mcp.<job>(*files, **options)` in a worker."""
-        async with self._slots:
-            worker = self._take()
-            try:
-                answer = await self._ask(worker, job, files, options)
-            except BaseException:
-                worker.stop()
-                raise
-            finally:
-                self._busy.remove(worker)
-            self._rest(worker)
-        if isinstance(answer, Exception):
-            raise answer
+    async def ask(self, job: tuple[Any, ...], seconds: int) -> Any:
+        worker = self._take()
+        try:
+            answer = await worker.ask(job, seconds)
+        except BaseException:
+            worker.stop()
+            raise
+        finally:
+            self._busy.remove(worker)
+        self._rest(worker)
         return answer
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().stop()
-
-    @staticmethod
-    async def _ask(worker: _Worker, job: str, files: tuple[BinaryIO, ...], options: dict[str, Any]) -> Any:
-        with memory_file() as mailbox:
-            post(mailbox, (job, options))
-            try:
-                with suppress(ConnectionError):
-                    socket.send_fds(worker.socket, [b"."], [file.fileno() for file in (mailbox, *files)])
-                    async with asyncio.timeout(JOB_SECONDS):
-                        if await asyncio.get_running_loop().sock_recv(worker.socket, 1):
-                            return collect(mailbox)
-            except TimeoutError:
-                raise Refusal(
-                    f"Processing passed the limit of {JOB_SECONDS:g} seconds. Use a smaller or simpler file."
-                ) from None
-        raise Refusal("The process that read this file crashed. Try once more, then use another file.")
 
     def _take(self) -> _Worker:
         for dead in [worker for worker in self._idle if worker.process.poll() is not None]:
@@ -107,7 +116,3 @@ class Workers:
     def _retire(self, worker: _Worker) -> None:
         self._idle.remove(worker)
         worker.stop()
-
-
-def memory_file() -> BinaryIO:
-    return open(os.memfd_create("provider-mcp"), "r+b", buffering=0)

@@ -1,48 +1,50 @@
-"""A worker process: runs one job at a time for `workers.Workers`, and ends with its server."""
+"""A worker process: runs one job at a time for `pool.Workers`, and ends with its server."""
 
 import importlib
+import math
 import os
-import pickle
 import resource
 import select
 import signal
 import socket
 import sys
 import threading
+import time
 import traceback
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.workers.mailbox import MAX_FILES, collect, post
 
 MEMORY_BYTES = 2 * 1024**3
-MAX_FILES = 100
 
 
-def post(mailbox: BinaryIO, message: Any) -> None:
-    mailbox.seek(0)
-    pickle.dump(message, mailbox)
-    mailbox.flush()
-
-
-def collect(mailbox: BinaryIO) -> Any:
-    mailbox.seek(0)
-    return pickle.load(mailbox)
-
-
-def _run(job: str, options: dict[str, Any], fds: list[int]) -> Any:
-    """The job's result, or the exception to raise in the server."""
+def answer(mailbox: BinaryIO, fds: list[int], allow_seconds: Callable[[int], None]) -> Any:
+    """The result of the job in `mailbox`, or the exception to raise in the server. Closes `fds`."""
     try:
         with ExitStack() as opened:
             files = [opened.enter_context(open(fd, "r+b")) for fd in fds]
-            module, _, function = job.rpartition(".")
-            return getattr(importlib.import_module(f"provider_mcp.{module}"), function)(*files, **options)
+            module, function, args, kwargs, seconds = collect(mailbox, files)
+            allow_seconds(seconds)
+            return getattr(importlib.import_module(module), function)(*args, **kwargs)
     except (Refusal, OSError) as error:
         return error
     except MemoryError:
         return Refusal(f"This file needs more than the limit of {MEMORY_BYTES >> 30} GiB of memory. Use another.")
     except Exception:
         return RuntimeError(traceback.format_exc())
+
+
+def _limit(kind: int, most: int) -> None:
+    _, hard = resource.getrlimit(kind)
+    resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard))
+
+
+def _allow_seconds(seconds: int) -> None:
+    """Of CPU time, so that a busy machine refuses nothing that an idle one would finish."""
+    _limit(resource.RLIMIT_CPU, math.ceil(time.process_time()) + seconds)
 
 
 def _end_with_server(server: socket.socket) -> None:
@@ -55,17 +57,15 @@ def _end_with_server(server: socket.socket) -> None:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)  # The server's replies come before any encoding.
-    _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    if hard == resource.RLIM_INFINITY or hard > MEMORY_BYTES:
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, hard))
+    _limit(resource.RLIMIT_DATA, MEMORY_BYTES)
+    _limit(resource.RLIMIT_CORE, 0)
     server = socket.socket(fileno=0)
     threading.Thread(target=_end_with_server, args=(server,), daemon=True).start()
     for module in sys.argv[1:]:
-        importlib.import_module(f"provider_mcp.{module}")
-    while fds := socket.recv_fds(server, 1, MAX_FILES)[1]:
+        importlib.import_module(module)
+    while fds := socket.recv_fds(server, 1, MAX_FILES + 1)[1]:
         with open(fds[0], "r+b", buffering=0) as mailbox:
-            job, options = collect(mailbox)
-            post(mailbox, _run(job, options, fds[1:]))
+            post(mailbox, answer(mailbox, fds[1:], _allow_seconds))
         server.send(b".")
 
 

@@ -19,7 +19,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
-from provider_mcp.site import markup
+from provider_mcp.site import attribution, markup
 from provider_mcp.sources.selection import MAX_MEDIA_ID, Selections
 from provider_mcp.store import paths
 from provider_mcp.store.records import Record
@@ -106,7 +106,11 @@ links = texts.map(lambda text: "https://www.pexels.com/@" + clean(text).replace(
 @given(texts, links, st.sampled_from(["html", "markdown"]))
 def test_a_credit_is_two_links_whatever_the_name(name, link, form):
     origin = record(name, link)
-    html = MarkdownIt().render(markup.credit_markdown(origin)) if form == "markdown" else markup.credit_html(origin)
+    html = (
+        MarkdownIt().render(attribution.credit_markdown(origin))
+        if form == "markdown"
+        else attribution.credit_html(origin)
+    )
     body = LexborHTMLParser(html).body
     creator, pexels = (node for node in body.css("*") if node.tag not in ("body", "p"))
     assert body.text().strip() == f"Photo by {clean(name) or 'Unknown'} on Pexels"
@@ -132,7 +136,7 @@ def test_alt_text_and_file_names_stay_in_their_attributes(alt, file):
 @often
 @given(texts)
 def test_xmp_is_well_formed_whatever_the_name(name):
-    creator = ElementTree.fromstring(markup.xmp(record(name, None))).find(".//{*}creator/*/*")
+    creator = ElementTree.fromstring(attribution.xmp(record(name, None))).find(".//{*}creator/*/*")
     assert (creator.text or "", len(creator)) == (clean(name), 0)
 
 

@@ -28,7 +28,8 @@ from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.media import photo
 from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import Toolbox
-from provider_mcp.workers import process as worker
+from provider_mcp.workers import process
+from provider_mcp.workers.mailbox import memory_file, post
 from provider_mcp.workers.pool import Workers
 from tests.support.parts import ROOT
 from tests.support.web import Web
@@ -80,18 +81,16 @@ class _Inline(ThreadPoolExecutor):
         return future
 
 
-async def _run_here(_, job, *files, **options):
-    answer = worker._run(job, options, [os.dup(file.fileno()) for file in files])
-    if isinstance(answer, Exception):
-        raise answer
-    return answer
+async def _ask_here(_, job, seconds):
+    with memory_file() as mailbox:
+        return process.answer(mailbox, list(map(os.dup, post(mailbox, (*job, seconds)))), lambda _: None)
 
 
 @contextmanager
 def _one_thread_on_small_media():
     with (
         respx.mock(assert_all_called=False) as router,
-        mock.patch.multiple(Workers, run=_run_here, warm=lambda *_: None),
+        mock.patch.multiple(Workers, ask=_ask_here, warm=lambda *_: None),
         mock.patch.object(photo, "ThreadPoolExecutor", _Inline),
     ):
         web = Web(router)

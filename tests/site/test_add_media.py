@@ -3,7 +3,7 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 from provider_mcp.demo.simulator import pexels
-from provider_mcp.tools import pexels_media
+from provider_mcp.tools import items as item_tools
 from tests.support.clients import SLUG, snapshot
 
 ODD = """O'Neil "<script>alert(1)</script>" & [x](y) 山田 *_`"""
@@ -96,7 +96,7 @@ async def test_a_repeat_finishes_what_is_missing_and_changes_nothing_else(tools,
 async def test_an_item_past_the_deadline_says_so_and_finished_ones_are_reported(tools, web, monkeypatch):
     first, second, *_ = await tools.tokens()
     await tools.add(first, "done")
-    monkeypatch.setattr(pexels_media, "ITEM_SECONDS", 2)
+    monkeypatch.setattr(item_tools, "ITEM_SECONDS", 2)
     web.latency = 30
     items = [
         {"download_token": token, "name": name, "role": "card"} for token, name in ((first, "done"), (second, "b"))
