@@ -10,20 +10,24 @@ from provider_mcp.store.records import PEXELS_LICENSE, Origin
 
 
 def creator_name(origin: Origin) -> str:
-    return clean(origin.creator.name, 100) or "Unknown"
+    return clean(origin.creator.name if origin.creator else "", 100) or "Unknown"
+
+
+def creator_url(origin: Origin) -> str | None:
+    return origin.creator.url if origin.creator else None
 
 
 def credit_html(origin: Origin) -> str:
-    creator = tag("a", href=origin.creator.url or origin.page_url) + escape(creator_name(origin))
+    creator = tag("a", href=creator_url(origin) or origin.page_url) + escape(creator_name(origin))
     return f"{origin.noun} by {creator}</a> on {tag('a', href=origin.page_url)}Pexels</a>"
 
 
 def credit_markdown(origin: Origin) -> str:
-    def link(text: str, url: str) -> str:
+    def link(text: str, url: str | None) -> str:
         inert = re.sub(r"[\\`*_{}\[\]<>()#!|~&$]", r"\\\g<0>", text)
-        return f"[{inert}]({quote(url, safe=':/?#@=&%+,')})"  # With its ";", "&amp;" would be read as "&".
+        return f"[{inert}]({quote(url or '', safe=':/?#@=&%+,')})"  # With its ";", "&amp;" would be read as "&".
 
-    creator = link(creator_name(origin), origin.creator.url or origin.page_url)
+    creator = link(creator_name(origin), creator_url(origin) or origin.page_url)
     return f"{origin.noun} by {creator} on {link('Pexels', origin.page_url)}"
 
 
@@ -31,7 +35,7 @@ def xmp(origin: Origin) -> bytes:
     terms = origin.license or PEXELS_LICENSE
     name, credit, terms_name, terms_url, page = (
         escape(clean(text, 600))
-        for text in (origin.creator.name, origin.attribution_text, terms.name, terms.url or "", origin.page_url)
+        for text in (creator_name(origin), origin.attribution_text, terms.name, terms.url or "", origin.page_url or "")
     )
     return (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'

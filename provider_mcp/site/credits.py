@@ -23,7 +23,7 @@ class Credit(Model):
     attribution_text: str
     creator: str
     creator_url: str | None
-    page_url: str
+    page_url: str | None
 
 
 class Credits(Result):
@@ -72,7 +72,7 @@ def _entry(origin: Origin, format: Format) -> str | Credit:
     return Credit(
         attribution_text=clean(origin.attribution_text),
         creator=attribution.creator_name(origin),
-        creator_url=origin.creator.url,
+        creator_url=attribution.creator_url(origin),
         page_url=origin.page_url,
     )
 
@@ -100,7 +100,7 @@ class GivenCredits:
     def names(self, origin: Origin) -> bool:
         """Whether a page names the creator and links to them or to the media's page."""
         name = _folded(attribution.creator_name(origin))
-        urls = (url for url in (origin.creator.url, origin.page_url) if url)
+        urls = (url for url in (attribution.creator_url(origin), origin.page_url) if url)
         return any(name in text for url in urls for text in self._beside.get(_address(url), ()))
 
 

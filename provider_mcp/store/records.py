@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
 from blake3 import blake3
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
 
 from provider_mcp.core.errors import Refusal, explain
 from provider_mcp.core.models import Model
@@ -16,7 +17,9 @@ from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
 
 RECORDS: Parts = (".neural-labs", "media")
-SCHEMA_VERSION: Literal[2] = 2
+ORIGINALS: Parts = (".neural-labs", "originals")
+OWNER = "owner"  # In place of a provider.
+SCHEMA_VERSION: Literal[3] = 3
 MAX_RECORD_BYTES = 64 * 1024
 MAX_RECORDS = 50_000
 
@@ -42,11 +45,22 @@ class Origin(Model):
     kind: Literal["photo", "video", "image"]
     media_id: int | str
     query: str = ""
-    page_url: WebUrl
-    source_url: str
-    creator: Named
-    attribution_text: str
+    page_url: WebUrl | None = None
+    source_url: str | None = None
+    creator: Named | None = None
+    attribution_text: str  # For an owner's file: the words to credit it with, or none.
     license: Named | None = None
+
+    @model_validator(mode="after")
+    def _stock_is_creditable(self) -> Self:
+        for name in ("page_url", "source_url", "creator"):
+            if self.is_stock and getattr(self, name) is None:
+                raise ValueError(f"{to_camel(name)} is required")
+        return self
+
+    @property
+    def is_stock(self) -> bool:
+        return self.provider != OWNER
 
     @property
     def stock(self) -> str:
@@ -59,7 +73,7 @@ class Origin(Model):
 
 
 class Record(Origin):
-    schema_version: Literal[1, 2]
+    schema_version: Literal[1, 2, 3]
     relative_path: str
     bytes: int
     blake3: Digest | None = None
@@ -71,6 +85,7 @@ class Record(Origin):
     derived_from: Digest | None = None
     recipe: Recipe | None = None
     trimmed_to_seconds: float | None = None
+    look: str | None = None  # By which a resized, converted or cropped copy is known.
 
     @property
     def parts(self) -> Parts:

@@ -98,7 +98,7 @@ async def test_a_read_only_project_is_named_as_such(tmp_path, simulator):
     [
         (lambda data: data[:200], "Restore it from a backup"),
         (lambda data: b"\xff" + data, "Restore it from a backup"),
-        (lambda data: json.dumps(json.loads(data) | {"schemaVersion": 3}).encode(), "upgrade Neural Labs Tools"),
+        (lambda data: json.dumps(json.loads(data) | {"schemaVersion": 4}).encode(), "upgrade Neural Labs Tools"),
     ],
     ids=["cut off", "not UTF-8", "from a later release"],
 )

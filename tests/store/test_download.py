@@ -58,7 +58,7 @@ async def test_a_photo_is_installed_with_its_record(tools, web, name, kind):
     assert found["provenancePath"].startswith(f".neural-labs/media/{facts['blake3']}/")
     record = json.loads((tools.project / found["provenancePath"]).read_bytes())
     origin = {"provider": "pexels", "kind": "photo", "query": "Lake", "pageUrl": offer["pageUrl"]}
-    assert record.items() >= (facts | origin | {"sourceUrl": str(web.requests[-1].url), "schemaVersion": 2}).items()
+    assert record.items() >= (facts | origin | {"sourceUrl": str(web.requests[-1].url), "schemaVersion": 3}).items()
     assert record["creator"].keys() == record["license"].keys() == {"name", "url"}
     assert record.keys() >= {"mediaId", "downloadedAt"}
     assert "authorization" not in web.requests[-1].headers

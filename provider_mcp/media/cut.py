@@ -1,0 +1,48 @@
+"""What is asked of the media workers, and what they answer. Items store these, so the fields are a format."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["hero", "content", "card", "social", "scrub"]
+Format = Literal["avif", "webp"]
+Focus = tuple[float, float]
+Aspect = tuple[float, float]
+# Files of one slot show the same crop in the same format. `fallback` is `main`'s crop, for browsers without AVIF.
+Slot = Literal["main", "phone", "fallback", "video", "poster"]
+
+
+@dataclass(frozen=True)
+class Cut:
+    """All that shapes an item's files, besides its original. None stands for the default."""
+
+    role: Role = "content"
+    aspect: Aspect | None = None
+    phone_aspect: Aspect | Literal["none"] | None = None
+    focus: Focus | None = None
+    format: Format | None = None
+    start_seconds: float | None = None
+    duration_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Rendition:
+    ending: str  # What follows the item's name: "-828.avif", "-phone-828.avif", ".mp4", "-poster.webp".
+    slot: Slot
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class TextAdvice:
+    area: Literal["left", "center", "right"]
+    color: Literal["white", "black"]
+    scrim: float
+
+
+@dataclass(frozen=True)
+class Rendered:
+    files: tuple[Rendition, ...]  # In the order of the files that were written; in each slot, narrowest first.
+    position: Focus | None = None  # For object-position.
+    text: TextAdvice | None = None
+    trimmed_to_seconds: float | None = None
+    note: str | None = None  # One line that the agent should know, such as that a hero is too small to be sharp.
