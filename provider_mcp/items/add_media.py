@@ -11,7 +11,8 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
 from provider_mcp.items import stock
 from provider_mcp.media import mp4, plan
-from provider_mcp.media.plan import Clip, Focus, Role, Size
+from provider_mcp.media.cut import Focus
+from provider_mcp.media.plan import Clip, Role, Size
 from provider_mcp.site import attribution, markup
 from provider_mcp.sources.pexels import Photo, Video
 from provider_mcp.sources.pexels_media import Source, files_within, photo_source, video_sources

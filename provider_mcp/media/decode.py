@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain, product
 from typing import BinaryIO
 
-from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps, UnidentifiedImageError
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.media.plan import MAX_PIXELS, Size
@@ -19,14 +19,13 @@ class Picture:
     """A photo whose header has been read. `size` is its size once upright."""
 
     def __init__(self, file: BinaryIO) -> None:
-        file.seek(0)
         with _corruption_refused():
-            self._image = Image.open(file, formats=("JPEG", "PNG", "WEBP"))
+            self._image = _open(file)
             width, height = self._image.size
             if width * height > MAX_PIXELS:
                 raise Refusal(
                     f"The picture is {width}x{height}, over the limit of {MAX_PIXELS // 10**6} million pixels. "
-                    "Pick another."
+                    "Use a smaller one."
                 )
             sideways = self._image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
         self.size = Size(height, width) if sideways else Size(width, height)
@@ -54,6 +53,16 @@ def flattened(image: Image.Image) -> Image.Image:
     if image.mode != "RGBA":
         return image
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    file.seek(0)
+    with suppress(UnidentifiedImageError):
+        return Image.open(file, formats=("JPEG", "PNG", "WEBP", "AVIF", "GIF"))
+    from pillow_heif import HeifImageFile  # Few photos need it, and it is slow to load.
+
+    file.seek(0)
+    return HeifImageFile(file)  # type: ignore[no-untyped-call]
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:
@@ -89,7 +98,7 @@ def _changes_colours(transform: ImageCms.ImageCmsTransform) -> bool:
 def _corruption_refused() -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         if isinstance(error, OSError) and error.errno:
             raise
-        raise Refusal("The picture is cut off or corrupt. Try again, or pick another.") from None
+        raise Refusal("The picture is cut off or corrupt. Get it again, or use another.") from None

@@ -1,21 +1,26 @@
 """Which renditions a photo or video gets. Pure arithmetic, shared by the server and its workers."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-Role = Literal["hero", "content", "card", "social"]
-Focus = tuple[float, float]
+from provider_mcp.media.cut import Cut, Focus, Slot
 
-WIDTHS: dict[Role, tuple[int, ...]] = {
+Role = Literal["hero", "content", "card", "social"]
+
+WIDTHS: dict[str, tuple[int, ...]] = {
     "hero": (480, 828, 1280, 1920, 2560),
     "content": (480, 828, 1280, 1920),
     "card": (480, 828, 1280),
     "social": (1200,),
 }
-ASPECTS: dict[Role, float] = {"card": 4 / 3, "social": 1200 / 630}
+ASPECTS: dict[str, float] = {"card": 4 / 3, "social": 1200 / 630}
 VIDEO_WIDTH = 1280
 VIDEO_BYTES = 12 * 1024 * 1024
-MAX_PIXELS = 50_000_000
+MAX_PIXELS = 52_000_000  # The "50 megapixels" of phones are up to 50.3.
+_PHONE_WIDTHS = (828, 1280)
+_FULL_WIDTH, _FULL_HEIGHT = 2560, 1440
+MOST_FILES = len(WIDTHS["hero"]) + len(_PHONE_WIDTHS) + 1
 
 
 class Size(NamedTuple):
@@ -46,9 +51,50 @@ def sizes(source: Size, role: Role) -> list[Size]:
     return [Size(width, max(1, round(width / aspect))) for width in widths]
 
 
-def width_to_fetch(source: Size, role: Role) -> int:
-    """How wide the uncropped photo must be for the largest rendition."""
+def width_to_fetch(source: Size, role: Role | None = None) -> int:
+    """How wide an original must be to serve any cut."""
+    if role is None:
+        return min(max(_FULL_WIDTH, math.ceil(_FULL_HEIGHT * source.width / source.height)), 3 * _FULL_WIDTH)
     widest = WIDTHS[role][-1]
     if aspect := ASPECTS.get(role):
         return max(widest, math.ceil((widest / aspect + 1) * source.width / source.height))
     return widest
+
+
+class Crop(NamedTuple):
+    """One shape cut from a photo."""
+
+    window: Size  # In the photo's pixels.
+    sizes: list[Size]  # Of its files, narrowest first.
+
+
+def crops(source: Size, cut: Cut) -> dict[Slot, Crop]:
+    """The largest windows of the shapes asked for. A small photo ends at its own width, but `social` has one size."""
+    aspect = cut.aspect[0] / cut.aspect[1] if cut.aspect else ASPECTS.get(cut.role, source.width / source.height)
+    window = _window(source, aspect)
+    widest = WIDTHS["social"][0] if cut.role == "social" else _widest(source, window)
+    planned: dict[Slot, Crop] = {"main": Crop(window, _ladder(WIDTHS[cut.role], widest, aspect))}
+    phone = cut.phone_aspect or ((3, 4) if cut.role == "hero" and aspect > 1 and cut.format != "webp" else "none")
+    if phone != "none":
+        narrow = _window(source, shape := phone[0] / phone[1])
+        planned["phone"] = Crop(narrow, _ladder(_PHONE_WIDTHS, _widest(source, narrow), shape))
+    if cut.role != "social" and cut.format != "webp":
+        planned["fallback"] = Crop(window, _ladder([828 if cut.role == "card" else 1280], widest, aspect))
+    return planned
+
+
+def _window(source: Size, aspect: float) -> Size:
+    width, height = source
+    return Size(min(width, max(1, round(height * aspect))), min(height, max(1, round(width / aspect))))
+
+
+def _widest(source: Size, window: Size) -> int:
+    """Large photos of one shape must get the same names, so none counts as larger than one that is fetched."""
+    if window.width == source.width or source.width < _FULL_WIDTH:
+        return window.width
+    width = window.width * min(1, width_to_fetch(source) / source.width)
+    return max(40, round(width / 40) * 40)
+
+
+def _ladder(steps: Sequence[int], widest: int, aspect: float) -> list[Size]:
+    return [Size(width, max(1, round(width / aspect))) for width in sorted({min(step, widest) for step in steps})]

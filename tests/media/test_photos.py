@@ -142,7 +142,7 @@ async def test_xmp_holds_the_credit_as_text(render, web, role):
     [
         (lambda: saved(halves())[:-500], "corrupt"),
         (lambda: saved(halves(), "PNG")[:60] + bytes(3000), "corrupt"),
-        (lambda: saved(Image.new("1", (20_000, 20_000)), "PNG"), "50 million pixels"),
+        (lambda: saved(Image.new("1", (20_000, 20_000)), "PNG"), "52 million pixels"),
         (lambda: saved(Image.new("L", (100, 17_000))), "too tall"),
     ],
 )
