@@ -11,7 +11,7 @@ import uvloop
 from benchmarks import audits, encoding, every_tool, job, load, searches, start
 from benchmarks.rig import Rig
 from benchmarks.table import Target, print_table
-from provider_mcp.demo.simulator import Simulator
+from tests.support.simulator import Simulator
 
 TARGETS = {
     "job": job.measure,

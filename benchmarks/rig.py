@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from benchmarks.callers import Caller, Command, Http, Json, Stdio
 from provider_mcp.demo.launch import COMMAND, scratch_environment, serving
-from provider_mcp.demo.simulator import Simulator
+from tests.support.simulator import Simulator
 
 OURS = COMMAND
 BASELINE = (sys.executable, "-P", str(Path(__file__).with_name("baseline.py")))

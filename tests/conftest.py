@@ -7,7 +7,6 @@ from hypothesis import settings as hypothesis_settings
 from provider_mcp.app.server import Server
 from provider_mcp.core.settings import Settings
 from provider_mcp.demo import launch
-from provider_mcp.demo.simulator import Simulator
 from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.providers import http
 from provider_mcp.tools.services import Services
@@ -19,6 +18,7 @@ from fastmcp import Client
 
 pytest.register_assert_rewrite("tests.support")
 from tests.support.clients import Tools  # noqa: E402
+from tests.support.simulator import Simulator  # noqa: E402
 from tests.support.web import Web  # noqa: E402
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)

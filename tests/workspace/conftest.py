@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from provider_mcp.demo.simulator import Simulator
 from tests.support.parts import need
+from tests.support.simulator import Simulator
 from tests.workspace.deployment import Deployment
 
 CLONE_NEWNET = 0x40000000

@@ -11,8 +11,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from provider_mcp.demo.simulator.messages import Request, Response, as_html, as_json
-
-_BLOCK = 256 * 1024
+from provider_mcp.demo.simulator.proxy import BLOCK, send
 
 
 class Fault(BaseModel):
@@ -39,17 +38,6 @@ class Fault(BaseModel):
     headers: dict[str, str] = {}
     body: str = ""
     file: Path | None = None
-
-
-async def send(writer: asyncio.StreamWriter, response: Response, length: int | None = None) -> None:
-    headers = {"Content-Length": str(len(response.body) if length is None else length)} | response.headers
-    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-    body = memoryview(response.body)
-    writer.write(f"HTTP/1.1 {response.status} Simulated\r\n{head}\r\n".encode() + body[:_BLOCK])
-    await writer.drain()
-    for start in range(_BLOCK, len(body), _BLOCK):
-        writer.write(body[start : start + _BLOCK])
-        await writer.drain()
 
 
 async def misbehave(
@@ -97,7 +85,7 @@ async def _break_connection(
     else:
         writer.write(b"HTTP/1.1 200 Simulated\r\nConnection: close\r\n\r\n")
         while not (writer.is_closing() or reader.at_eof()):
-            writer.write(b" " * (1 if fault.kind == "drip" else _BLOCK))
+            writer.write(b" " * (1 if fault.kind == "drip" else BLOCK))
             await writer.drain()
             await asyncio.sleep(1 if fault.kind == "drip" else 0)
 
