@@ -62,7 +62,7 @@ def serve(*, stdio: bool = False) -> None:
 
 @app.command
 def call(tool: str, arguments: Annotated[str, Parameter(allow_leading_hyphen=True)] = "{}", /) -> int:
-    """Call one tool and print its result. Exits 1 on a tool error.
+    """Call one tool and print its result. Exits 1 on a tool error, or if an item failed.
 
     Args:
         tool: Its name, such as pexels_search_photos.
@@ -75,7 +75,7 @@ def call(tool: str, arguments: Annotated[str, Parameter(allow_leading_hyphen=Tru
     given = parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
     reply = asyncio.run(call_once(_toolbox("WARNING"), tool, given))
     print(reply.text)
-    return int(reply.is_error)
+    return int(reply.is_error or reply.failed)
 
 
 @app.command

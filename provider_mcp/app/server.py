@@ -64,9 +64,9 @@ class Server(FastMCP[None]):
 
 
 def _listed(tool: definition.Tool) -> Tool:
-    hints = ToolAnnotations(read_only_hint=not tool.writes, open_world_hint=tool.provider is not None)
+    hints = ToolAnnotations(read_only_hint=not tool.writes, open_world_hint=tool.open_world)
     if tool.writes:
-        hints.destructive_hint, hints.idempotent_hint = False, True
+        hints.destructive_hint, hints.idempotent_hint = tool.destructive, True
     return Tool(
         name=tool.name,
         title=tool.title,

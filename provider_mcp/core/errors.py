@@ -22,6 +22,7 @@ _DISK_FIXES = {
     errno.EPERM: "keep the project on a writable filesystem that has hard links",
     errno.EXDEV: "keep the project on one filesystem",
 }
+_WRONG_TYPE = {"int": "must be a whole number", "float": "must be a number", "bool": "must be true or false"}
 
 
 class Refusal(Exception):
@@ -65,6 +66,6 @@ def explain(error: "ValidationError", most: int = 5) -> str:
         }.get(problem["type"])
         if wording is None:
             kind = problem["type"].partition("_")[0]
-            wording = {"int": "must be a whole number", "float": "must be a number"}.get(kind)
+            wording = _WRONG_TYPE.get(kind)
         problems.append(f"{where.lstrip('.')} {wording or problem['msg'].replace('Input should', 'must')}")
     return "; ".join(problems).strip()

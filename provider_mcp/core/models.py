@@ -31,6 +31,11 @@ class Result(Model):
         """For the log."""
         return "ok"
 
+    @property
+    def failed(self) -> bool:
+        """Whether a part of the work failed, though the call did not."""
+        return False
+
     def compact(self) -> str:
         return self.model_dump_json(exclude_none=True)
 

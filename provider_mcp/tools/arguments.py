@@ -1,17 +1,17 @@
 """Argument types that forgive what has a plain meaning, and the compact schemas that describe them."""
 
-import json
 import re
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Annotated, Any, get_args
 
+import pydantic_core
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_snake
 
 from provider_mcp.core.text import clean
 
-T = TypeVar("T")
+MayBeEmpty = object()  # In `Annotated`, marks text for which "" is a value. Elsewhere it means left out.
 
 
 class Arguments(BaseModel):
@@ -22,16 +22,22 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _forgive(cls, given: Any) -> Any:
-        """`null` and "" mean left out, and a name may be in camelCase, as results write it."""
+        """An object may be JSON text, `null` and "" mean left out, and names may be camelCase, as in results."""
+        if isinstance(given, str) and given.lstrip().startswith("{"):
+            given = _from_json(given)
         if not isinstance(given, dict):
             return given
-        kept = {}
+        kept: dict[str, Any] = {}
         for name, value in given.items():
             name = name if name.islower() else to_snake(name[:60])
-            if isinstance(value, bool):
-                raise ValueError(f"{name[:60]} must not be true or false")
-            if value is not None and (name == "alt" or not isinstance(value, str) or value.strip()):
-                kept[name] = value
+            if isinstance(value, bool) and name in cls.model_fields and name not in _fields_with(cls, bool):
+                raise ValueError(f"{name} must not be true or false")
+            blank = isinstance(value, str) and not value.strip() and name not in _fields_with(cls, MayBeEmpty)
+            if value is None or blank:
+                continue
+            if name in kept and kept[name] != value:
+                raise ValueError(f"{name[:60]} is given twice")
+            kept[name] = value
         return kept
 
     @classmethod
@@ -56,6 +62,25 @@ class Arguments(BaseModel):
 _KEPT = {"type", "description", "enum", "default", "required", "minimum", "maximum", "minItems", "maxItems"}
 
 
+@cache
+def _fields_with(model: type[BaseModel], part: object) -> set[str]:
+    """The names of the fields that have `part` anywhere in their annotation."""
+
+    def parts(*annotations: object) -> Iterator[object]:
+        for annotation in annotations:
+            yield annotation
+            yield from parts(*get_args(annotation))
+
+    return {name for name, field in model.model_fields.items() if part in parts(field.annotation, *field.metadata)}
+
+
+def _from_json(text: str) -> Any:
+    try:
+        return pydantic_core.from_json(text)
+    except ValueError as error:
+        raise ValueError(f"is text that is not JSON ({error})") from None
+
+
 def on_text(change: Callable[[str], Any]) -> BeforeValidator:
     return BeforeValidator(lambda value: change(value.strip()) if isinstance(value, str) else value)
 
@@ -71,12 +96,13 @@ def shaped(pattern: str, wording: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _as_list(text: str) -> Any:
-    """A list written as JSON text, or with commas."""
-    with suppress(ValueError, RecursionError):
-        if text.startswith("["):
-            return json.loads(text)
-    return text.split(",")
+def _as_list(given: Any) -> Any:
+    """A list may be JSON text or text with commas, and a lone object is a list of one."""
+    if isinstance(given, str):
+        given = _from_json(given) if given.lstrip().startswith(("[", "{")) else given.split(",")
+    if isinstance(given, list) and any(isinstance(entry, bool) for entry in given):
+        raise ValueError("must not hold true or false")
+    return [given] if isinstance(given, dict) else given
 
 
 def _words(text: str) -> str:
@@ -91,7 +117,7 @@ def _language(code: str) -> str:
 
 
 Lower = on_text(str.lower)
-Listed = on_text(_as_list)
+Listed = BeforeValidator(_as_list)
 Words = Annotated[str, Field(max_length=300), AfterValidator(_words)]
 Limit = Annotated[int, AfterValidator(lambda limit: min(max(limit, 8), 20)), Field(description="8-20")]
 PageNumber = Annotated[int, Field(ge=1, le=1000)]

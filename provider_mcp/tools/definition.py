@@ -33,6 +33,8 @@ class Tool:
     run: Run
     provider: Provider | None
     writes: bool
+    destructive: bool  # It can replace or remove a file.
+    open_world: bool  # It can reach a provider.
 
     @property
     def handles_files(self) -> bool:
@@ -43,11 +45,18 @@ class Tool:
         return FILE_SECONDS if self.handles_files else LOOKUP_SECONDS
 
 
-def tool(title: str, provider: Provider | None = None, writes: bool = False) -> Callable[[Run], Tool]:
+def tool(
+    title: str,
+    provider: Provider | None = None,
+    writes: bool = False,
+    destructive: bool = False,
+    open_world: bool = False,
+) -> Callable[[Run], Tool]:
     """The function's name, docstring and first parameter give the tool's name, description and arguments."""
 
     def declare(run: Run) -> Tool:
         description = " ".join((inspect.getdoc(run) or "").split())
-        return Tool(run.__name__, title, description, get_type_hints(run)["given"], run, provider, writes)
+        arguments, reaches_out = get_type_hints(run)["given"], open_world or provider is not None
+        return Tool(run.__name__, title, description, arguments, run, provider, writes, destructive, reaches_out)
 
     return declare

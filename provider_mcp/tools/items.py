@@ -12,7 +12,7 @@ from provider_mcp.core.text import clean
 from provider_mcp.items import add_media
 from provider_mcp.media.plan import Role
 from provider_mcp.store.folder import Folder, open_project
-from provider_mcp.tools.arguments import Arguments, Listed, Lower, Slug, Token
+from provider_mcp.tools.arguments import Arguments, Listed, Lower, MayBeEmpty, Slug, Token
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
 
@@ -23,7 +23,7 @@ class Item(Arguments):
     download_token: Token
     name: str = Field(max_length=80, description="File name without extension, e.g. hero")
     role: Annotated[Role, Lower] = Field("content", description="card is 4:3; social is a 1200x630 og:image")
-    alt: Annotated[str, Field(max_length=300), AfterValidator(lambda alt: clean(alt, 300))] | None = None
+    alt: Annotated[str, Field(max_length=300), AfterValidator(lambda alt: clean(alt, 300)), MayBeEmpty] | None = None
     focus: Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=2, max_length=2), Listed] | None = (
         Field(None, description="[x, y] to keep when cropping")
     )
@@ -49,6 +49,10 @@ class Outcomes(Result):
 
     items: list[Outcome]
     note: str | None
+
+    @property
+    def failed(self) -> bool:
+        return any(item.error for item in self.items)
 
     @property
     def outcome(self) -> str:

@@ -20,6 +20,7 @@ from provider_mcp.workers.pool import Workers
 class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.one_call = False  # True when the process ends with its call, so that no work can outlive it.
         self.redactor = Redactor(settings.keys.values())
         self.selections = Selections(load_signing_key(settings.state_dir))
         self.google_cap = DailyCap(settings.state_dir, settings.google_daily_calls)

@@ -39,12 +39,14 @@ TOOLS = {
 }
 # Calls under way at once. Each provider is counted apart, so that a slow one crowds out no other.
 MAX_FILE_CALLS, MAX_LOOKUPS = 48, 256
+ADDED_BY_CLIENTS = {"toolCallId"}  # By n8n.
 
 
 class Reply(NamedTuple):
     text: str
     is_error: bool = False
     jpeg: bytes | None = None
+    failed: bool = False  # In part.
 
 
 class Toolbox:
@@ -65,7 +67,7 @@ class Toolbox:
             tool = self._find(name)
             result = await self._run(tool, self._validate(tool, arguments), progress)
             outcome = result.outcome
-            return Reply(redact(result.within_limit()), jpeg=result.jpeg)
+            return Reply(redact(result.within_limit()), jpeg=result.jpeg, failed=result.failed)
         except Exception as error:
             message = clean(redact(describe(error)), 1500)
             outcome = f"error ({message[:120]})"
@@ -91,6 +93,7 @@ class Toolbox:
         raise Refusal(f"Unknown tool. Use one of: {', '.join(self.available)}.")
 
     def _validate(self, tool: Tool, arguments: dict[str, Any]) -> Arguments:
+        arguments = {name: value for name, value in arguments.items() if name not in ADDED_BY_CLIENTS}
         # It would otherwise go to another provider, or into a record or a page.
         written = json.dumps(arguments)
         if self.services.redactor.text(written) != written:
@@ -106,7 +109,9 @@ class Toolbox:
         most = MAX_FILE_CALLS if tool.handles_files else MAX_LOOKUPS
         if len(under_way) >= most:
             raise Refusal(f"The server is at its limit of {most} such calls at once. Repeat this one in 10 seconds.")
-        under_way.add(deadline := asyncio.timeout(tool.seconds))
+        # A process that ends with its call can leave no work behind for a repeat to join.
+        seconds = None if tool.handles_files and self.services.one_call else tool.seconds
+        under_way.add(deadline := asyncio.timeout(seconds))
         try:
             async with deadline:
                 return await tool.run(given, self.services, progress)

@@ -49,6 +49,12 @@ def test_errors_exit_1_without_a_traceback(run, arguments, words):
     assert words in done.stdout + done.stderr
 
 
+async def test_call_exits_1_when_an_item_failed(live, run, simulator):
+    items = [{"download_token": await live.token(), "name": "a", "role": "card"}, {"download_token": "x", "name": "b"}]
+    done = run("call", "site_add_media", json.dumps({"project_slug": SLUG, "items": items}), **simulator.env)
+    assert (done.returncode, [item["status"] for item in json.loads(done.stdout)["items"]]) == (1, ["added", "failed"])
+
+
 def test_call_reads_standard_input_and_the_env_file(run, simulator, tmp_path):
     (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in simulator.env.items()))
     assert "chmod 600" in run("serve").stderr
