@@ -1,0 +1,60 @@
+"""A picture's look: a small grey copy, kept in its record as a `data:` URL. docs/edits.md describes the format."""
+
+import base64
+import io
+import math
+from typing import BinaryIO
+
+from PIL import Image
+
+from provider_mcp.core.errors import Refusal
+from provider_mcp.media import decode
+from provider_mcp.media.likeness import has_detail
+
+PIXELS = 128 * 128
+MAX_SIDE = 512
+MAX_BYTES = 2280  # Which makes about 3,000 characters.
+_PREFIX = "data:image/webp;base64,"
+
+
+def look_of(file: BinaryIO) -> str | None:
+    """Of a photo, or of a video's first frame. None if it is too plain to be known, or cannot be decoded."""
+    grey = thumbnail(file)
+    if grey is None:
+        return None
+    for quality in (95, 85, 75, 60, 45, 30, 15, 0):
+        packed = io.BytesIO()
+        grey.save(packed, "WEBP", quality=quality)
+        if packed.tell() <= MAX_BYTES:
+            return _PREFIX + base64.b64encode(packed.getvalue()).decode()
+    return None
+
+
+def unpacked(look: str) -> Image.Image | None:
+    """None if the text is not a look: records can be edited by hand."""
+    try:
+        grey = Image.open(io.BytesIO(base64.b64decode(look.removeprefix(_PREFIX))), formats=["WEBP"])
+        return grey.convert("L") if max(grey.size) <= MAX_SIDE and grey.width * grey.height <= 2 * PIXELS else None
+    except (OSError, ValueError):
+        return None
+
+
+def thumbnail(file: BinaryIO) -> Image.Image | None:
+    """The look before it is packed."""
+    try:
+        whole = _pixels(file)
+    except Refusal:
+        return None
+    scale = _scale(*whole.size)
+    size = max(1, round(whole.width * scale)), max(1, round(whole.height * scale))
+    grey = decode.flattened(whole).convert("L").resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
+    return grey if has_detail(grey) else None
+
+
+def _pixels(file: BinaryIO) -> Image.Image:
+    picture = decode.Picture(file)
+    return picture.decode(scale=2 * _scale(*picture.size))
+
+
+def _scale(width: int, height: int) -> float:
+    return min(1, math.sqrt(PIXELS / (width * height)), MAX_SIDE / max(width, height))
