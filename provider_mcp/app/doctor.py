@@ -77,8 +77,9 @@ def _state(services: Services) -> str:
     settings = services.settings
     if not os.access(settings.state_dir, os.W_OK):
         raise Refusal(f"{settings.state_dir} is not writable. Make it so, or set NEURAL_LABS_STATE_DIR.")
-    spent = services.google_cap.spent_today()
-    return f"{settings.state_dir} is writable; {spent} of {settings.google_daily_calls} Google calls used today"
+    services.usage.check()
+    left = services.usage.google_calls_left()
+    return f"{settings.state_dir} is writable; {left} of {settings.google_daily_calls} Google calls left today"
 
 
 async def _server(settings: Settings) -> Check:

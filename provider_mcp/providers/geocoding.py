@@ -8,9 +8,9 @@ from pydantic import AliasPath, Field, OnErrorOmit
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import GOOGLE_KEY
 from provider_mcp.core.text import clean
-from provider_mcp.providers.http import Network, RateLimited, Transient, Upstream, used_up_for_today
+from provider_mcp.providers.http import KeyRejected, Network, RateLimited, Transient, Upstream, used_up_for_today
+from provider_mcp.providers.prices import GEOCODING
 from provider_mcp.providers.replies import Handle, Maybe, Reply, Sentence, Word, read_items
-from provider_mcp.state.daily_cap import DailyCap
 
 URL = "https://maps.googleapis.com/maps/api/geocode/json"
 
@@ -26,10 +26,9 @@ class Match(Reply):
 
 
 class Geocoding:
-    def __init__(self, key: str, network: Network, cap: DailyCap) -> None:
+    def __init__(self, key: str, network: Network) -> None:
         self._key = key
-        self._upstream = Upstream("Google Geocoding", network)
-        self._cap = cap
+        self._upstream = Upstream("Google Geocoding", network, key)
 
     async def forward(self, address: str, region: str | None, language: str | None) -> list[Match]:
         # This API wants a top-level domain where Places wants a country code.
@@ -42,7 +41,7 @@ class Geocoding:
 
     async def _call(self, **parameters: str | None) -> list[Match]:
         query = urlencode({name: value for name, value in parameters.items() if value} | {"key": self._key})
-        return await self._upstream.json(f"{URL}?{query}", self._interpret, before_each=self._cap.spend)
+        return await self._upstream.json(f"{URL}?{query}", self._interpret, billed_as=GEOCODING)
 
     def _interpret(self, http_status: int, data: dict[str, Any]) -> list[Match]:
         said = clean(str(data.get("error_message", "")))
@@ -56,7 +55,7 @@ class Geocoding:
             case "OVER_QUERY_LIMIT":
                 raise used_up_for_today() if "daily" in said else RateLimited()
             case "REQUEST_DENIED" | "OVER_DAILY_LIMIT" as status:
-                raise Refusal(
+                raise KeyRejected(
                     f"Google Geocoding refused the call ({status}): {_set_up_fault(said)}. Tell the operator."
                 )
             case "INVALID_REQUEST":

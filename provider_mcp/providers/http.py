@@ -1,4 +1,4 @@
-"""Outbound HTTP: deadline, size cap, retries, back-off after a 429, and redaction."""
+"""Outbound HTTP: deadline, size cap, retries, back-off after a 429, counting, and redaction."""
 
 import asyncio
 import json
@@ -7,7 +7,7 @@ import random
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,12 +18,16 @@ from provider_mcp.core.errors import Refusal, TooLarge
 from provider_mcp.core.logs import log
 from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.text import megabytes
+from provider_mcp.providers.prices import Sku
 from provider_mcp.state.cache import Cache
+from provider_mcp.state.standing import Quota, Standing
+from provider_mcp.state.usage import Usage
 
 T = TypeVar("T")
 
-REQUEST_SECONDS = 12.0  # One API request with its retries.
-SILENCE_SECONDS = 5.0  # Without a byte, before an attempt is given up.
+REQUEST_SECONDS = 18.0  # One API request with its retries.
+CONNECT_SECONDS = 5.0
+SILENCE_SECONDS = 10.0  # Without a byte, before a free attempt is given up. A billed one gets all the time there is.
 ATTEMPTS = 3
 BACKOFF_SECONDS = 0.25
 PAUSE_SECONDS = 60
@@ -34,10 +38,24 @@ CONNECTIONS = 16  # For each provider; further requests queue.
 # Pexels and KLIPY block Python's default agents. Compression is refused because httpx
 # inflates a chunk whole, before any cap could act.
 _HEADERS = {"User-Agent": f"NeuralLabsTools/{__version__}", "Accept-Encoding": "identity"}
+_NEVER_SENT = httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError
+_MAYBE_BILLED = "It may have been billed, so it was not sent again. Try again in a minute."
+
+
+class KeyRejected(Refusal):
+    """The key, or the account behind it, needs the operator."""
+
+
+class Failing(Refusal):
+    """The provider is down, has blocked this server, or sends nonsense. Any other refusal counts as its answer."""
 
 
 class Transient(Exception):
     """A failure that another attempt may not meet. Its text completes "The provider ..."."""
+
+
+class Lost(Transient):
+    """The reply went missing, and the provider may have done the work."""
 
 
 class RateLimited(Exception):
@@ -60,8 +78,9 @@ async def _stop_at_redirect(response: httpx.Response) -> None:
 class Network:
     """What all providers share."""
 
-    def __init__(self, cache: Cache, redactor: Redactor) -> None:
+    def __init__(self, cache: Cache, redactor: Redactor, usage: Usage) -> None:
         self.cache = cache
+        self.usage = usage
         self.redactor = redactor
         self._clients: list[httpx.AsyncClient] = []
 
@@ -72,7 +91,7 @@ class Network:
     def new_client(self) -> httpx.AsyncClient:
         limits = httpx.Limits(max_keepalive_connections=2, keepalive_expiry=60)  # Pexels has two media hosts.
         try:
-            client = httpx.AsyncClient(headers=_HEADERS, verify=self._tls, limits=limits, timeout=SILENCE_SECONDS)
+            client = httpx.AsyncClient(headers=_HEADERS, verify=self._tls, limits=limits)
         except (OSError, ValueError, ImportError, httpx.InvalidURL):
             raise Refusal(
                 "No provider can be called. Tell the operator to check that SSL_CERT_FILE names a "
@@ -82,6 +101,9 @@ class Network:
         self._clients.append(client)
         return client
 
+    def standing(self, provider: str, key: str) -> Standing:
+        return Standing(self.cache, provider, key)
+
     async def close(self) -> None:
         for client in self._clients:
             await client.aclose()
@@ -90,11 +112,11 @@ class Network:
 class Upstream:
     """One provider, with connections of its own so that it holds up no other."""
 
-    def __init__(self, name: str, network: Network) -> None:
+    def __init__(self, name: str, network: Network, key: str = "") -> None:
         self.name = name
+        self.standing = network.standing(name, key)
         self._network = network
         self._slots = asyncio.Semaphore(CONNECTIONS)
-        self._pause_key = f"!pause {name}"
         # A client for each request under way: a shared one would scan its whole pool at every step of each.
         self._idle: list[httpx.AsyncClient] = []
 
@@ -105,47 +127,71 @@ class Upstream:
         *,
         headers: Mapping[str, str] | None = None,
         body: Mapping[str, Any] | None = None,
-        before_each: Callable[[], Awaitable[None]] | None = None,
+        billed_as: Sku | None = None,
+        plain_errors: bool = False,
     ) -> T:
-        """GETs `url`, or POSTs `body` to it, and gives `interpret` the status and the JSON object."""
+        """GETs `url`, or POSTs `body` to it, and gives `interpret` the status and the JSON object.
+
+        With `plain_errors`, a 4xx in plain text is given as {"error": text}.
+        """
+        usage = self._network.usage
 
         async def attempt() -> T:
-            if before_each:
-                await before_each()
-            async with self.open(url, headers, body) as response:
-                raw = await self._body(response)
-            if not isinstance(data := _decode(self._network.redactor.body(raw)), dict):
-                raise self._intercepted(response.status_code, "something other than JSON")
+            if not billed_as:
+                usage.count(self.name)
+            async with (
+                usage.billed(self.name, billed_as.name, _NEVER_SENT) if billed_as else nullcontext(),
+                self.open(url, headers, body, None if billed_as else SILENCE_SECONDS) as response,
+            ):
+                text = self._network.redactor.body(await self._body(response)).decode("utf-8-sig", "replace")
+            if quota := _quota(response.headers):
+                self.standing.record_quota(quota)
+            if not isinstance(data := _decode(text), dict):
+                if not (plain_errors and response.is_client_error and not text.lstrip().startswith("<")):
+                    raise self._intercepted(response.status_code, "something other than JSON")
+                data = {"error": text}
+            self.standing.record("answered")
             return interpret(response.status_code, data)
 
         try:
+            return await self._in_time(attempt, billed=bool(billed_as))
+        except (KeyRejected, Failing) as error:
+            self.standing.record("failing" if isinstance(error, Failing) else "keyRejected")
+            raise
+
+    async def _in_time(self, attempt: Callable[[], Awaitable[T]], billed: bool) -> T:
+        try:
             async with asyncio.timeout(REQUEST_SECONDS):
-                return await self.retrying(attempt)
+                return await self.retrying(attempt, billed)
         except TimeoutError:
-            raise Refusal(
-                f"{self.name} timed out: no whole answer in {REQUEST_SECONDS:g} seconds. Try again in a minute."
-            ) from None
+            advice = _MAYBE_BILLED if billed else "Try again in a minute."
+            raise Failing(f"{self.name} timed out: no whole answer in {REQUEST_SECONDS:g} seconds. {advice}") from None
         except Redirected as redirect:
             raise self._intercepted(redirect.status, "a redirect") from None
         except TooLarge as error:
-            raise Refusal(f"{error} Try again; if it persists, tell the operator.") from None
+            raise Failing(f"{error} Try again; if it persists, tell the operator.") from None
 
-    async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def retrying(self, attempt: Callable[[], Awaitable[T]], billed: bool = False) -> T:
+        """A billed request is sent again only if it never left, or if the provider itself says that it failed."""
         number = 0
         while True:
             number += 1
             try:
                 async with self._slots:
-                    self._refuse_while_paused()
+                    if pause := self.standing.pause:
+                        raise self._told_to_wait(pause.why, math.ceil(pause.until - time.time()))
                     return await attempt()
             except RateLimited as limit:
-                self._network.cache.put(self._pause_key, f"{time.time() + limit.seconds} {limit}".encode())
+                self.standing.record_pause(limit.seconds, str(limit))
                 raise self._told_to_wait(str(limit), limit.seconds) from None
             except (Transient, httpx.HTTPError, ssl.SSLError) as error:
                 cause = _describe(error)
+                undone = isinstance(error, (Transient, *_NEVER_SENT)) and not isinstance(error, Lost)
             log.debug("%s %s (attempt %d)", self.name, cause, number)
+            if billed and not undone:
+                raise Failing(f"{self.name} {cause}. {_MAYBE_BILLED}")
             if number == ATTEMPTS:
-                raise Refusal(
+                raise Failing(
                     f"{self.name} {cause} ({ATTEMPTS} attempts). Try again in a minute; if it persists, "
                     "tell the operator."
                 )
@@ -153,24 +199,30 @@ class Upstream:
 
     @asynccontextmanager
     async def open(
-        self, url: str, headers: Mapping[str, str] | None, body: Mapping[str, Any] | None = None
+        self,
+        url: str,
+        headers: Mapping[str, str] | None,
+        body: Mapping[str, Any] | None = None,
+        silence: float | None = SILENCE_SECONDS,
     ) -> AsyncIterator[httpx.Response]:
         """One request. A redirect raises `Redirected`: httpx would follow it with the key."""
         method = "GET" if body is None else "POST"
+        timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
         client = self._idle.pop() if self._idle else self._network.new_client()
         try:
-            async with client.stream(method, url, headers=headers, json=body) as response:
-                if response.status_code == 429:
+            async with client.stream(method, url, headers=headers, json=body, timeout=timeout) as response:
+                if (status := response.status_code) == 429:
                     raise await self._rate_limit(response)
-                if response.status_code >= 500 or response.status_code == 408:
-                    raise Transient(f"is failing with HTTP {response.status_code}")
+                if status >= 500 or status == 408:
+                    # The others come from a gateway, behind which the work may have been done.
+                    raise (Transient if status in (408, 500, 503) else Lost)(f"is failing with HTTP {status}")
                 yield response
         finally:
             self._idle.append(client)
 
     async def chunks(self, response: httpx.Response, cap: int) -> AsyncIterator[bytes]:
         if response.headers.get("content-encoding", "identity").lower() != "identity":
-            raise Refusal(f"{self.name} sent a compressed reply, which was not asked for. Tell the operator.")
+            raise Failing(f"{self.name} sent a compressed reply, which was not asked for. Tell the operator.")
         declared = response.headers.get("content-length", "")
         expected, received = int(declared) if declared.isdecimal() else 0, 0
         if expected <= cap:
@@ -182,13 +234,13 @@ class Upstream:
         if max(expected, received) > cap:
             raise TooLarge(f"{self.name} sent a reply that is too large: over the limit of {megabytes(cap)}.")
         if received < expected:
-            raise Transient("cut its reply off")
+            raise Lost("cut its reply off")
 
     def unexpected(self, what: str) -> Refusal:
-        return Refusal(f"{self.name} answered with {what}. Try again; if it persists, tell the operator.")
+        return Failing(f"{self.name} answered with {what}. Try again; if it persists, tell the operator.")
 
     def _intercepted(self, status: int, what: str) -> Refusal:
-        return Refusal(
+        return Failing(
             f"{self.name} answered HTTP {status} with {what}: a firewall or proxy may be blocking "
             "this server. Try again in a minute; if it persists, tell the operator."
         )
@@ -199,7 +251,7 @@ class Upstream:
     async def _rate_limit(self, response: httpx.Response) -> RateLimited:
         # The status is enough for a pause, whatever becomes of the body.
         with suppress(Refusal, Transient, httpx.HTTPError, OSError):
-            async with asyncio.timeout(SILENCE_SECONDS):
+            async with asyncio.timeout(CONNECT_SECONDS):
                 said = await self._body(response)
             if b"per day" in said or b"PerDay" in said:
                 return used_up_for_today()
@@ -207,22 +259,27 @@ class Upstream:
         seconds = int(asked[:9]) if asked.isdecimal() else PAUSE_SECONDS
         return RateLimited(min(max(seconds, 1), LONGEST_PAUSE_SECONDS))
 
-    def _refuse_while_paused(self) -> None:
-        # Kept in the cache so that a restart or a `call` in a fresh process respects it too.
-        if pause := self._network.cache.get(self._pause_key, LONGEST_PAUSE_SECONDS):
-            until, what = pause.decode().split(" ", 1)
-            if (left := math.ceil(float(until) - time.time())) > 0:
-                raise self._told_to_wait(what, left)
-
     def _told_to_wait(self, what: str, seconds: int) -> Refusal:
         return Refusal(f"{self.name} {what}. Wait at least {seconds} seconds before the next call to it.")
 
 
-def _decode(raw: bytes) -> Any:
-    # Half an emoji, a stray byte or a NaN in one item must not cost the page.
+def _decode(text: str) -> Any:
+    # Half an emoji or a NaN in one item must not cost the page.
     with suppress(ValueError, RecursionError):
-        return json.loads(raw.decode("utf-8-sig", "replace"), parse_constant=lambda _: None)
+        return json.loads(text, parse_constant=lambda _: None)
     return None
+
+
+def _quota(headers: httpx.Headers) -> Quota | None:
+    limit, remaining, reset = (
+        int(text) if (text := headers.get(f"x-ratelimit-{name}", "")).isdecimal() and len(text) <= 10 else None
+        for name in ("limit", "remaining", "reset")
+    )
+    if not limit or remaining is None:
+        return None
+    now = time.time()
+    # Pexels gives the time of the reset, and Pixabay the seconds until then.
+    return Quota(limit, remaining, now, reset if reset is None or reset > 10**9 else now + reset)
 
 
 def used_up_for_today() -> RateLimited:

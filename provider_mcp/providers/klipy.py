@@ -8,7 +8,7 @@ from pydantic import AliasPath, Field, OnErrorOmit
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import KLIPY_KEY, MIB
 from provider_mcp.core.text import clean
-from provider_mcp.providers.http import Network, Upstream
+from provider_mcp.providers.http import Failing, KeyRejected, Network, Upstream
 from provider_mcp.providers.replies import Maybe, Name, Reply, read_items
 
 BASE = "https://api.klipy.com/api/v1"
@@ -38,7 +38,7 @@ class Gif(Reply):
 class Klipy:
     def __init__(self, key: str, network: Network) -> None:
         self._url = f"{BASE}/{quote(key, safe='')}/gifs/search"
-        self._upstream = Upstream("KLIPY", network)
+        self._upstream = Upstream("KLIPY", network, key)
 
     async def search(self, query: str, limit: int) -> list[Gif]:
         parameters = {"q": query, "per_page": limit, "content_filter": "high", "format_filter": "gif"}
@@ -52,9 +52,11 @@ class Klipy:
         errors = data.get("errors")
         # A bad key is a 404 whose text can repeat the key, so that text is never passed on.
         if status == 401 or "API key" in str(errors):
-            raise Refusal(f"KLIPY rejected the key as invalid (HTTP {status}). Tell the operator to check {KLIPY_KEY}.")
+            raise KeyRejected(
+                f"KLIPY rejected the key as invalid (HTTP {status}). Tell the operator to check {KLIPY_KEY}."
+            )
         if status == 403:
-            raise Refusal("KLIPY has blocked this server or its key (HTTP 403). Tell the operator.")
+            raise Failing("KLIPY has blocked this server or its key (HTTP 403). Tell the operator.")
         if status == 422 and isinstance(errors, dict):
             raise Refusal(f"KLIPY rejected these parameters: {clean(', '.join(errors))}. Try a plainer query.")
         raise self._upstream.unexpected(f"an error (HTTP {status})")

@@ -10,9 +10,9 @@ from pydantic.alias_generators import to_camel
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import GOOGLE_KEY
 from provider_mcp.core.text import clean
-from provider_mcp.providers.http import Network, Upstream
+from provider_mcp.providers.http import Failing, KeyRejected, Network, Upstream
+from provider_mcp.providers.prices import PLACE_DETAILS, PLACE_PHOTO, TEXT_SEARCH, Sku
 from provider_mcp.providers.replies import Handle, Link, Maybe, Name, Reply, Sentence, Word, read_items, read_one
-from provider_mcp.state.daily_cap import DailyCap
 
 T = TypeVar("T")
 
@@ -111,10 +111,9 @@ class _Media(_Camel):
 
 
 class Places:
-    def __init__(self, key: str, network: Network, cap: DailyCap) -> None:
+    def __init__(self, key: str, network: Network) -> None:
         self._key = key
-        self._upstream = Upstream("Google Places", network)
-        self._cap = cap
+        self._upstream = Upstream("Google Places", network, key)
 
     async def search(self, request: dict[str, Any], mask: str = SEARCH_MASK) -> tuple[list[Place], str | None]:
         def read(data: dict[str, Any]) -> tuple[list[Place], str | None]:
@@ -124,11 +123,11 @@ class Places:
 
         body = {name: value for name, value in request.items() if value is not None}
         body["includePureServiceAreaBusinesses"] = True
-        return await self._call("places:searchText", read, mask, body, billed=mask != "places.id")
+        return await self._call("places:searchText", read, None if mask == "places.id" else TEXT_SEARCH, mask, body)
 
     async def details(self, place_id: str, language: str | None) -> Place:
         path = f"places/{quote(place_id, safe='')}" + (f"?languageCode={language}" if language else "")
-        return await self._call(path, lambda data: read_one(self._upstream, Place, data), DETAILS_MASK)
+        return await self._call(path, lambda data: read_one(self._upstream, Place, data), PLACE_DETAILS, DETAILS_MASK)
 
     async def photos(self, place_id: str) -> list[Photo | None]:
         """The place's photos under fresh names. A mask of `photos` alone is free."""
@@ -140,11 +139,11 @@ class Places:
                 raise self._upstream.unexpected(f"{len(photos)} photos, every one malformed")
             return photos
 
-        return await self._call(f"places/{quote(place_id, safe='')}", read, "photos", billed=False)
+        return await self._call(f"places/{quote(place_id, safe='')}", read, None, "photos")
 
     async def photo_uri(self, name: str, width: int) -> str:
         path = f"{quote(name, safe='/=')}/media?" + urlencode({"maxWidthPx": width, "skipHttpRedirect": "true"})
-        return (await self._call(path, lambda data: read_one(self._upstream, _Media, data))).photo_uri
+        return (await self._call(path, lambda data: read_one(self._upstream, _Media, data), PLACE_PHOTO)).photo_uri
 
     def _expect(self, data: dict[str, Any], *fields: str) -> None:
         """Google says "none" with an empty object. Any other without these fields is not Google's answer."""
@@ -155,9 +154,9 @@ class Places:
         self,
         path: str,
         read: Callable[[dict[str, Any]], T],
+        sku: Sku | None,
         mask: str | None = None,
         body: dict[str, Any] | None = None,
-        billed: bool = True,
     ) -> T:
         def interpret(status: int, data: dict[str, Any]) -> T:
             if status != 200 or "error" in data:
@@ -165,8 +164,7 @@ class Places:
             return read(data)
 
         headers = {"X-Goog-Api-Key": self._key} | ({"X-Goog-FieldMask": mask} if mask else {})
-        spend = self._cap.spend if billed else None
-        return await self._upstream.json(f"{BASE}/{path}", interpret, headers=headers, body=body, before_each=spend)
+        return await self._upstream.json(f"{BASE}/{path}", interpret, headers=headers, body=body, billed_as=sku)
 
 
 def _refusal(status: int, error: Any, path: str) -> Refusal:
@@ -174,7 +172,7 @@ def _refusal(status: int, error: Any, path: str) -> Refusal:
     whole = str(error)
     for reason, fix in _OPERATOR_FAULTS.items():
         if reason in whole:
-            return Refusal(f"Google Places refused the call ({reason}). Tell the operator that {fix}.")
+            return KeyRejected(f"Google Places refused the call ({reason}). Tell the operator that {fix}.")
     for sign, advice in _CALLER_FAULTS.items():
         if sign in whole:
             return Refusal(advice)
@@ -185,7 +183,7 @@ def _refusal(status: int, error: Any, path: str) -> Refusal:
         return Refusal(f"Google Places refused this photo (HTTP {status}). {_STALE_PHOTO}")
     if status == 404 and path.startswith("places/"):
         return Refusal("Google Places does not know this place (HTTP 404). Search again for its id.")
-    return Refusal(
+    return (KeyRejected if status in (401, 403) else Failing)(
         f"Google Places refused the call (HTTP {status}). Tell the operator to check that {GOOGLE_KEY} "
         'has permission for "Places API (New)" and that billing is on.'
     )

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, OnErrorOmit, Valida
 from provider_mcp.core.concurrency import SingleFlight
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import PEXELS_KEY
-from provider_mcp.providers.http import Network, Upstream
+from provider_mcp.providers.http import Failing, KeyRejected, Network, Upstream
 from provider_mcp.providers.replies import Maybe, Name, Pixels, Reply, Sentence, read_items, read_one
 from provider_mcp.sources.selection import MAX_MEDIA_ID, SEARCH_TAG_LENGTH, Kind, Selection
 
@@ -122,7 +122,7 @@ _PAGES: dict[type, type[Page[Any]]] = {Photo: Page[Photo], Video: Page[Video]}
 class Pexels:
     def __init__(self, key: str, network: Network) -> None:
         self._headers = {"Authorization": key}
-        self._upstream = Upstream("Pexels", network)
+        self._upstream = Upstream("Pexels", network, key)
         self._cache = network.cache
         self._flights: SingleFlight[Any] = SingleFlight()
 
@@ -201,9 +201,9 @@ class Pexels:
             if status == 200:
                 return read(data)
             if status == 401:
-                raise Refusal(f"Pexels rejected the key (HTTP 401). Tell the operator to check {PEXELS_KEY}.")
+                raise KeyRejected(f"Pexels rejected the key (HTTP 401). Tell the operator to check {PEXELS_KEY}.")
             if status == 403:
-                raise Refusal("Pexels has blocked this server or its key (HTTP 403). Tell the operator.")
+                raise Failing("Pexels has blocked this server or its key (HTTP 403). Tell the operator.")
             if status == 404 and "search?" not in path:
                 raise Refusal("Pexels no longer has this media (HTTP 404). Search again and pick another.")
             raise Refusal(f"Pexels rejected the request (HTTP {status}). Try a plainer query with no filters.")

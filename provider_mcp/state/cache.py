@@ -11,6 +11,7 @@ from provider_mcp.core.logs import log
 MAX_BYTES = 32 * 1024 * 1024
 # A damaged file can also have SQLite quote bytes that are not text, or ask for absurd amounts of memory.
 SQLITE_FAILURES = sqlite3.Error, UnicodeDecodeError, MemoryError
+PINNED = "!"  # Starts the keys of the few small entries that never make room for others.
 _ROW_OVERHEAD = 256
 
 # `position` is the running total of bytes written, so the oldest entries leave by one range delete.
@@ -43,7 +44,8 @@ class Cache:
     def put(self, key: str, value: bytes) -> None:
         insert = "REPLACE INTO entries VALUES ((SELECT coalesce(max(position), 0) FROM entries) + ?, ?, ?, ?)"
         self._run(insert, len(value) + _ROW_OVERHEAD, key, time.time(), _checksum(key, value) + value)
-        self._run("DELETE FROM entries WHERE position <= (SELECT max(position) FROM entries) - ?", MAX_BYTES)
+        evict = "DELETE FROM entries WHERE position <= (SELECT max(position) FROM entries) - ? AND instr(key, ?) != 1"
+        self._run(evict, MAX_BYTES, PINNED)
 
     def close(self) -> None:
         if self._connection:

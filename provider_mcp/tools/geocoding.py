@@ -7,12 +7,21 @@ from pydantic import Field
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.models import Model, Result
 from provider_mcp.providers.geocoding import Match
+from provider_mcp.state.usage import current_tab
 from provider_mcp.tools.arguments import Arguments, Language, Region, Words
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
 
-ATTRIBUTION = "Google Maps"
 MOST_RESULTS = 10
+
+
+def _if_several() -> int | None:
+    return billed if (billed := current_tab.get().billed) > 1 else None
+
+
+class FromGoogle(Result):
+    attribution: str = "Google Maps"
+    billed_calls: int | None = Field(default_factory=_if_several)  # So that no second attempt is silent.
 
 
 class Point(Model):
@@ -34,11 +43,10 @@ class Address(Model):
     partial_match: bool | None
 
 
-class Addresses(Result):
+class Addresses(FromGoogle):
     how_to_get_the_rest = "The best come first."
 
     results: list[Address]
-    attribution: str = ATTRIBUTION
     note: str | None
 
 

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.errors import Refusal
-from provider_mcp.core.models import Model, Result
+from provider_mcp.core.models import Model
 from provider_mcp.providers.places import MAX_PAGE_TOKEN, PLACE_ID, Photo, Place
 from provider_mcp.providers.website_kind import WebsiteKind, website_kind
 from provider_mcp.tools.arguments import Arguments, Language, Listed, Region, Words, on_text, shaped
 from provider_mcp.tools.definition import tool
-from provider_mcp.tools.geocoding import ATTRIBUTION, Point
+from provider_mcp.tools.geocoding import FromGoogle, Point
 from provider_mcp.tools.services import Services
 
 _LARGEST_PAGE = 20
@@ -66,10 +66,9 @@ class Search(Arguments):
     result_seed: str | None = Field(None, max_length=200, description="Any text: a repeatable shuffle")
 
 
-class Found(Result):
+class Found(FromGoogle):
     results: list[Summary]
     next_page_token: str | None
-    attribution: str = ATTRIBUTION
     note: str | None = None
 
 
@@ -122,12 +121,11 @@ class Full(Summary):
     photos: list[PhotoEntry] | None
 
 
-class Described(Result):
+class Described(FromGoogle):
     listing = "place.photos"
     how_to_get_the_rest = "The others are named by the next indexes."
 
     place: Full
-    attribution: str = ATTRIBUTION
     note: str
 
 
@@ -177,14 +175,13 @@ class Author(Model):
     photo_uri: str | None
 
 
-class PhotoLink(Result):
+class PhotoLink(FromGoogle):
     listing = "author_attributions"
     how_to_get_the_rest = "googleMapsUri shows all."
 
     photo_uri: str
     author_attributions: list[Author] | None
     google_maps_uri: str | None
-    attribution: str = ATTRIBUTION
     note: str
 
 

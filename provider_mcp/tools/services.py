@@ -12,8 +12,8 @@ from provider_mcp.sources.pexels import Pexels
 from provider_mcp.sources.pexels_media import PexelsMedia
 from provider_mcp.sources.selection import Selections
 from provider_mcp.state.cache import Cache
-from provider_mcp.state.daily_cap import DailyCap
 from provider_mcp.state.signing_key import load_signing_key
+from provider_mcp.state.usage import Usage
 from provider_mcp.workers.pool import Workers
 
 
@@ -23,33 +23,33 @@ class Services:
         self.one_call = False  # True when the process ends with its call, so that no work can outlive it.
         self.redactor = Redactor(settings.keys.values())
         self.selections = Selections(load_signing_key(settings.state_dir))
-        self.google_cap = DailyCap(settings.state_dir, settings.google_daily_calls)
+        self.usage = Usage(settings.state_dir, settings.google_daily_calls)
         self.workers = Workers()
         self._cache = Cache(settings.state_dir)
-        self._network = Network(self._cache, self.redactor)
+        self.network = Network(self._cache, self.redactor, self.usage)
 
     @cached_property
     def places(self) -> Places:
-        return Places(self.settings.keys[GOOGLE_KEY], self._network, self.google_cap)
+        return Places(self.settings.keys[GOOGLE_KEY], self.network)
 
     @cached_property
     def geocoding(self) -> Geocoding:
-        return Geocoding(self.settings.keys[GOOGLE_KEY], self._network, self.google_cap)
+        return Geocoding(self.settings.keys[GOOGLE_KEY], self.network)
 
     @cached_property
     def klipy(self) -> Klipy:
-        return Klipy(self.settings.keys[KLIPY_KEY], self._network)
+        return Klipy(self.settings.keys[KLIPY_KEY], self.network)
 
     @cached_property
     def pexels(self) -> Pexels:
-        return Pexels(self.settings.keys[PEXELS_KEY], self._network)
+        return Pexels(self.settings.keys[PEXELS_KEY], self.network)
 
     @cached_property
     def pexels_media(self) -> PexelsMedia:
-        return PexelsMedia(self._network)
+        return PexelsMedia(self.network)
 
     async def close(self) -> None:
         self.workers.close()
-        await self._network.close()
+        await self.network.close()
         self._cache.close()
-        self.google_cap.close()
+        self.usage.close()

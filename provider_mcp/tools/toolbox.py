@@ -13,6 +13,7 @@ from provider_mcp.core.errors import Refusal, describe, explain
 from provider_mcp.core.logs import log
 from provider_mcp.core.models import Result
 from provider_mcp.core.text import clean
+from provider_mcp.state.usage import tab_for
 from provider_mcp.tools import edits, geocoding, gifs, items, pexels_media, pexels_search, places, site
 from provider_mcp.tools.arguments import Arguments
 from provider_mcp.tools.definition import PROVIDER_KEYS, Tool
@@ -114,7 +115,8 @@ class Toolbox:
         under_way.add(deadline := asyncio.timeout(seconds))
         try:
             async with deadline:
-                return await tool.run(given, self.services, progress)
+                with tab_for(tool.name):
+                    return await tool.run(given, self.services, progress)
         except TimeoutError:
             if self._stopping:
                 raise Refusal("The server is stopping. Repeat the call in a minute; it is safe to repeat.") from None

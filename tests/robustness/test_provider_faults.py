@@ -100,6 +100,8 @@ async def test_stalls_and_drips_end_inside_the_deadline(shared, simulator):
 @pytest.mark.parametrize("options", [{"status": 503}, {"kind": "reset"}, {"kind": "cut"}], ids=str)
 async def test_two_passing_faults_are_outlasted(fresh, simulator, options):
     every = [target for target in targets(fresh) if target.tool != "site_add_media"]
+    if "kind" in options:  # A billed request whose reply is lost is not sent again.
+        every = [target for target in every if not target.provider.startswith("Google")]
     for target in every:
         simulator.fail(target.match, **{"kind": "reply", "times": ATTEMPTS - 1} | options)
     await asyncio.gather(*(fresh.ok(target.tool, **target.arguments) for target in every))
@@ -154,7 +156,7 @@ async def test_retries_in_two_processes_never_pass_the_google_cap(tmp_path, simu
     simulator.fail("googleapis.com", **fault)
     with watched(tmp_path, environment) as first, watched(tmp_path, environment) as second:
         asked = [("google_places_search", {"query": "cafe"}), ("google_geocode_address", {"address": "1 Main St"})]
-        calls = [server.call(tool, **given) for server in (first, second) for tool, given in asked * 5]
+        calls = [server.call(tool, **given) for server in (first, second) for tool, given in asked * 7]
         errors = await asyncio.gather(*calls)
     assert simulator.traffic()["faults"] == 25
     assert any("daily cap of 25" in error for error in errors)

@@ -1,0 +1,184 @@
+"""Counts of the requests to providers, with none of their content. A billed one is counted before it is sent."""
+
+import asyncio
+import sqlite3
+import threading
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from provider_mcp.core.errors import Refusal
+from provider_mcp.state.cache import SQLITE_FAILURES
+
+# 0.1.0 wrote `google_calls` alone, and no version. That table still holds the cap, so both releases can share it.
+FORMAT = 2
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS google_calls (day TEXT PRIMARY KEY, calls INTEGER NOT NULL)",
+    """CREATE TABLE IF NOT EXISTS requests (
+        day TEXT, provider TEXT, tool TEXT, sku TEXT, calls INTEGER NOT NULL, PRIMARY KEY (day, provider, tool, sku)
+    ) WITHOUT ROWID""",
+    f"PRAGMA user_version = {FORMAT}",
+)
+# Days with a count, not days of the calendar: a clock that jumps ahead must not wipe the rest.
+DAYS_KEPT = {"requests": 1100, "google_calls": 10_000}
+LOCK_SECONDS = 5.0
+
+
+@dataclass
+class Tab:
+    """What one tool call has run up."""
+
+    tool: str
+    billed: int = 0
+
+
+current_tab: ContextVar[Tab] = ContextVar("current_tab")
+
+
+@contextmanager
+def tab_for(tool: str) -> Iterator[None]:
+    """Counts under `tool` the requests made inside, and by the tasks started there."""
+    token = current_tab.set(Tab(tool))
+    try:
+        yield
+    finally:
+        current_tab.reset(token)
+
+
+class Entry(NamedTuple):
+    day: str
+    provider: str
+    tool: str
+    sku: str  # What Google bills it as; "" if it is free.
+
+
+class Usage:
+    def __init__(self, state_dir: Path, google_cap: int) -> None:
+        self.google_cap = google_cap
+        self._path = state_dir / "usage.sqlite3"
+        self._thread = ThreadPoolExecutor(1)  # Its own, so that counting and file work never queue for each other.
+        self._unwritten: Counter[Entry] = Counter()
+        self._unwritten_lock = threading.Lock()
+        self._trimmed_on = ""
+        self._last_seen: dict[str, int] = {}
+
+    def count(self, provider: str) -> None:
+        """Counts a free request, in the background. One that cannot be counted is made all the same."""
+        with self._unwritten_lock:
+            if not self._unwritten:
+                self._thread.submit(self._write_free)
+            self._unwritten[Entry(_today(), provider, _tab().tool, "")] += 1
+
+    @asynccontextmanager
+    async def billed(self, provider: str, sku: str, unsent: tuple[type[Exception], ...]) -> AsyncIterator[None]:
+        """Counts the request made inside, durably, or refuses it. An error in `unsent` takes the count back."""
+        tab, loop = _tab(), asyncio.get_running_loop()
+        entry = Entry(_today(), provider, tab.tool, sku)
+        await loop.run_in_executor(self._thread, self._write_billed, entry, 1)
+        tab.billed += 1
+        try:
+            yield
+        except unsent:
+            tab.billed -= 1
+            await loop.run_in_executor(self._thread, self._write_billed, entry, -1)
+            raise
+
+    def google_calls_left(self) -> int | None:
+        """Of today's cap. It waits for no other process, and gives the last figure seen if the file is busy."""
+        today = _today()
+        with suppress(Refusal):
+            self._last_seen = {today: self.month(today[:7], wait=0.02)[1].get(today, 0)}
+        return max(self.google_cap - self._last_seen[today], 0) if today in self._last_seen else None
+
+    def month(self, month: str, wait: float = LOCK_SECONDS) -> tuple[dict[Entry, int], dict[str, int]]:
+        """The requests of YYYY-MM, and all its billed Google calls by day: also those that are not itemised."""
+        if not self._path.exists():
+            return {}, {}
+        with self._transaction("DEFERRED", wait) as database:
+            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+
+            def rows(table: str) -> list[Any]:
+                query = f"SELECT * FROM {table} WHERE day GLOB ? AND calls > 0"
+                return database.execute(query, [f"{month}-*"]).fetchall() if table in tables else []
+
+            return {Entry(*entry): calls for *entry, calls in rows("requests")}, dict(rows("google_calls"))
+
+    def check(self) -> None:
+        """Refuses unless a call could be counted now."""
+        with self._writing() as database:
+            database.execute(_SCHEMA[-1])
+
+    def close(self) -> None:
+        """Waits for what is still to be written."""
+        self._thread.submit(self._write_free).result()
+
+    def _write_free(self) -> None:
+        with self._unwritten_lock:
+            counts, self._unwritten = self._unwritten, Counter()
+        if counts:
+            with suppress(Refusal), self._writing() as database:
+                for entry, calls in counts.items():
+                    _add(database, "requests", entry, calls)
+
+    def _write_billed(self, entry: Entry, calls: int) -> None:
+        with self._writing() as database:
+            if _add(database, "google_calls", (entry.day,), calls) > self.google_cap and calls > 0:
+                raise Refusal(
+                    f"The workspace has used its daily cap of {self.google_cap} billed Google calls. Wait until "
+                    "00:00 UTC, or ask the operator to raise NEURAL_LABS_GOOGLE_DAILY_CALLS."
+                )
+            _add(database, "requests", entry, calls)
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("IMMEDIATE", LOCK_SECONDS) as database:
+            if _format(database) < FORMAT:
+                for statement in _SCHEMA:
+                    database.execute(statement)
+            yield database
+            if self._trimmed_on != _today():
+                self._trimmed_on = _today()
+                for table, days in DAYS_KEPT.items():
+                    oldest = f"SELECT DISTINCT day FROM {table} ORDER BY day DESC LIMIT 1 OFFSET {days - 1}"
+                    database.execute(f"DELETE FROM {table} WHERE day < ({oldest})")
+
+    @contextmanager
+    def _transaction(self, kind: str, wait: float) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._path, wait, isolation_level=None)) as database, database:
+                database.execute("PRAGMA journal_mode = TRUNCATE")
+                database.execute(f"BEGIN {kind}")
+                if _format(database) > FORMAT:
+                    raise Refusal(
+                        f"{self._path} was written by a later release, so no billed call is made. "
+                        "Tell the operator to upgrade Neural Labs Tools."
+                    )
+                yield database
+        except SQLITE_FAILURES as error:
+            raise Refusal(
+                f"Calls cannot be counted in {self._path} ({error}), so no billed one is made. Tell the operator "
+                "to make that folder writable, with free space, or, if the file is damaged, to delete it."
+            ) from None
+
+
+def _add(database: sqlite3.Connection, table: str, key: tuple[str, ...], calls: int) -> int:
+    insert = f"INSERT INTO {table} VALUES ({'?, ' * len(key)}?) ON CONFLICT DO UPDATE SET calls = calls + ?"
+    return int(database.execute(f"{insert} RETURNING calls", (*key, calls, calls)).fetchall()[0][0])
+
+
+def _format(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _tab() -> Tab:
+    return current_tab.get(None) or Tab("other")
+
+
+def _today() -> str:
+    return datetime.now(UTC).date().isoformat()
