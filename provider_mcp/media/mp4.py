@@ -1,4 +1,4 @@
-"""Checks that an MP4 is whole, and reads its size, from the box structure alone. Nothing is decoded."""
+"""Checks that an MP4 or MOV is whole, and reads its size, from the box structure alone. Nothing is decoded."""
 
 import os
 import struct
@@ -10,6 +10,8 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.media.plan import Size
 
 MAX_BOXES = 100_000
+CORRUPT = "The video is cut off or corrupt. Get a whole copy of it and try again, or use another."
+NO_PICTURE = "The file holds no video, at most sound. Use a clip with a picture."
 
 
 def measure(file: BinaryIO) -> Size:
@@ -26,9 +28,10 @@ def measure(file: BinaryIO) -> Size:
                         scale_x, width, height = struct.unpack(">i32xH2xH2x", os.pread(fd, 44, end - 44))
                         if width and height:
                             return Size(width, height) if scale_x else Size(height, width)
+                raise Refusal(NO_PICTURE)
     except (struct.error, ValueError):
         pass
-    raise Refusal("The video is cut off or corrupt. Try again, or pick another.")
+    raise Refusal(CORRUPT)
 
 
 def _children(fd: int, parent: tuple[int, int], wanted: bytes) -> Iterator[tuple[int, int]]:

@@ -1,147 +1,187 @@
-"""A silent, streamable H.264 loop and its poster."""
+"""A silent, streamable H.264 clip and its poster."""
 
-import time
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, BinaryIO
 
 import av
-from av.container import InputContainer, OutputContainer
+from av.bitstream import BitStreamFilterContext
+from av.container import OutputContainer
 from av.video.stream import VideoStream
+from PIL import Image
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.media import webp
-from provider_mcp.media.plan import MAX_PIXELS, VIDEO_BYTES, VIDEO_WIDTH, Clip, Size
+from provider_mcp.media import mp4, video_source
+from provider_mcp.media.cut import Cut, Rendered, Rendition
+from provider_mcp.media.plan import VIDEO_BYTES, VIDEO_WIDTH, Clip, Size
+from provider_mcp.media.video_colour import BT709, LIMITED, Colour
+from provider_mcp.media.video_filters import View, shown
+from provider_mcp.media.video_source import THREADS, Footage
 
-ENCODE_SECONDS = 25  # Encoding stops here, and the clip is trimmed to what was done.
+LARGEST, LARGEST_SCRUB = Size(VIDEO_WIDTH, 1440), Size(1280, 720)
+COPIED_BITS_A_SECOND = 5_000_000  # Above this, as from a camera, encoding again saves most of the bytes.
+# Work is bounded by the frames to decode: a minute of 4K at 60 a second, or four times as many of 1080p or less.
+MAX_DECODED_PIXELS, MAX_DECODED_FRAMES = 3600 * 3840 * 2160, 14_400
+_LEAST_GAP = Fraction(1, 70)  # Thins slow motion to 60 frames a second, and spares a 60 that is uneven.
+_SLACK_SECONDS = 0.05  # A part may overshoot by this, as when the length was rounded.
+_X264 = {"preset": "veryfast", "crf": "23", "profile": "high", "x264-params": "cpu-independent=1"}
+_X264_SCRUB = _X264 | {"crf": "24", "level": "4.0", "g": "10", "sc_threshold": "0", "bf": "0"}
+_POSTER_QUALITY = 80
 _INDEX_BYTES_A_FRAME = 32
 _HEADER_BYTES = 8192
-_TURNS = {90: [("transpose", "cclock")], 180: [("hflip", ""), ("vflip", "")], 270: [("transpose", "clock")]}
 
-Packets = Iterator["av.Packet[Any] | None"]  # None: there was more, but no time for it.
+Packets = Iterator["av.Packet[Any]"]
 
 
 def render(source: BinaryIO, output: BinaryIO, poster: BinaryIO, *, credit: str, xmp: bytes) -> Clip:
-    """Copies the video stream when browsers can play it as it is, and encodes it otherwise."""
-    try:
-        first = _first_frame(source)
-        with _reader(source) as reader, av.open(_path(output), "w", "mp4", {"movflags": "+faststart"}) as writer:
-            writer.metadata["copyright"] = credit
-            stream = reader.streams.video[0]
-            copy = _playable(stream, first)
-            trimmed = _write(writer, (_copied if copy else _encoded)(reader, writer, first))
-        picture = _first_frame(output).to_image()  # type: ignore[no-untyped-call]
-    except (av.FFmpegError, IndexError, StopIteration) as error:
-        if isinstance(error, OSError) and error.errno and error.errno > 0:
-            raise OSError(error.errno, error.strerror) from None
-        for file in source, output:  # FFmpeg can take a failing disk for bad data. Reading tells them apart.
-            file.seek(0)
-            file.read()
-        raise Refusal("The video is cut off or corrupt. Try again, or pick another.") from None
-    size = Size(*picture.size)
-    webp.save(webp.scaled(picture, [size])[0], poster, xmp)
-    return Clip(size, trimmed)
+    made = cut(source, [output, poster], Cut(), credit, xmp)
+    return Clip(Size(made.files[0].width, made.files[0].height), made.trimmed_to_seconds)
 
 
-def _path(file: BinaryIO) -> str:
+def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xmp: bytes) -> Rendered:
+    """Copies the video stream when it is already what is wanted, and encodes it otherwise."""
+    mp4.measure(source)
+    footage = Footage.survey(source)
+    start, end = _part(footage, cut)
+    with video_source.opened(source) as stream:
+        first = video_source.first_frame(stream)
+        view, colour = _view(stream, first, cut), Colour.of(first)
+        is_whole = (start, end) == (footage.begins, footage.ends)
+        copy = is_whole and cut.role != "scrub" and _can_copy(footage, stream, first, view, colour)
+        rate = min(stream.guessed_rate or Fraction(25), Fraction(60))
+    stop = end if copy else min(end, _reach(footage, start, first))
+
     # Moving the index to the front reopens the file, so FFmpeg needs a name for it.
-    return f"/proc/self/fd/{file.fileno()}"
+    with av.open(f"/proc/self/fd/{outputs[0].fileno()}", "w", "mp4", {"movflags": "+faststart"}) as writer:
+        if credit:
+            writer.metadata["copyright"] = credit
+        if copy:
+            packets = _copied(footage, writer, colour)
+        else:
+            frames = shown(footage.frames(start, stop, _LEAST_GAP), view, colour, "yuv420p")
+            packets = _encoded(frames, writer, rate, _X264_SCRUB if cut.role == "scrub" else _X264)
+        kept = _write(writer, packets)
+    if kept is None and stop < end:
+        kept = stop - start
+
+    poster = first_picture(outputs[0])
+    poster.save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
+    files = Rendition(".mp4", "video", *poster.size), Rendition("-poster.webp", "poster", *poster.size)
+    return Rendered(files, trimmed_to_seconds=None if kept is None else round(float(kept), 1))
 
 
-def _reader(file: BinaryIO) -> InputContainer:
-    return av.open(_path(file), "r", "mp4", {"max_pixels": str(MAX_PIXELS)}, metadata_errors="ignore")
+def first_picture(file: BinaryIO) -> Image.Image:
+    """The first frame of an MP4, MOV or WebM, upright and in sRGB."""
+    with video_source.opened(file) as stream:
+        frame = video_source.first_frame(stream)
+        frame.time_base = Fraction(1)
+        view = View(video_source.turn_of(frame), video_source.shown_size(stream, frame))
+        (picture,) = shown([frame], view, Colour.of(frame), "rgb24")
+    return Image.fromarray(picture.to_ndarray())
 
 
-def _first_frame(file: BinaryIO) -> av.VideoFrame:
-    with _reader(file) as reader:
-        stream = reader.streams.video[0]
-        if stream.codec_context is None:
-            raise Refusal("The video's codec is not known. Pick another.")
-        if stream.width * stream.height > MAX_PIXELS:
-            raise Refusal(f"The video is over the limit of {MAX_PIXELS // 10**6} million pixels. Pick another.")
-        return next(reader.decode(stream))
+def _part(footage: Footage, cut: Cut) -> tuple[Fraction, Fraction]:
+    length, skipped = footage.ends - footage.begins, Fraction(str(cut.start_seconds or 0))
+    wanted = length - skipped if cut.duration_seconds is None else Fraction(str(cut.duration_seconds))
+    if not 0 <= skipped < length or not 0 < wanted <= length - skipped + _SLACK_SECONDS:
+        raise Refusal(
+            f"The part is outside the clip, which is {math.floor(length * 100) / 100:g} seconds long. "
+            "Keep start_seconds plus duration_seconds within that."
+        )
+    return footage.begins + skipped, min(footage.begins + skipped + wanted, footage.ends)
 
 
-def _playable(stream: VideoStream, frame: av.VideoFrame) -> bool:
+def _reach(footage: Footage, start: Fraction, frame: av.VideoFrame) -> Fraction:
+    """How far the bound on work lets decoding go."""
+    most = min(MAX_DECODED_FRAMES, MAX_DECODED_PIXELS // (frame.width * frame.height))
+    reach = min((sample.shown for sample in footage.samples[footage.entry(start) + most :]), default=footage.ends)
+    if reach <= start:
+        raise Refusal(f"The video has no keyframe in the {most} frames before start_seconds. Start earlier.")
+    return reach
+
+
+def _view(stream: VideoStream, frame: av.VideoFrame, cut: Cut) -> View:
+    whole = video_source.shown_size(stream, frame)
+    shape = cut.aspect[0] / cut.aspect[1] if cut.aspect else whole.width / whole.height
+    width, height = min(whole.width, whole.height * shape), min(whole.height, whole.width / shape)
+    across, down = width / whole.width, height / whole.height
+    x, y = cut.focus or (0.5, 0.5)
+    box = min(max(x - across / 2, 0), 1 - across), min(max(y - down / 2, 0), 1 - down), across, down
+    largest = LARGEST_SCRUB if cut.role == "scrub" else LARGEST
+    scale = min(1, largest.width / width, largest.height / height)
+    size = Size(*(max(2, round(side * scale) // 2 * 2) for side in (width, height)))
+    return View(video_source.turn_of(frame), size, box)
+
+
+def _can_copy(footage: Footage, stream: VideoStream, frame: av.VideoFrame, view: View, colour: Colour) -> bool:
+    seconds = footage.ends - footage.begins
     return (
-        stream.codec_context.name == "h264"
-        and frame.format.name in ("yuv420p", "yuvj420p")
-        and frame.width <= VIDEO_WIDTH
-        and not (frame.width % 2 or frame.height % 2 or frame.rotation)
-        and (stream.sample_aspect_ratio or 1) == 1
+        (stream.codec_context.name, frame.format.name) == ("h264", "yuv420p")
+        and stream.profile in ("Constrained Baseline", "Baseline", "Main", "High")
+        and view.size == (frame.width, frame.height) == video_source.shown_size(stream, frame)
+        and not (any(view.turn) or frame.interlaced_frame)
+        and colour.is_srgb
+        and colour.range == LIMITED
+        and not any(sample.is_hidden for sample in footage.samples)
+        and len(footage.samples) * _LEAST_GAP <= seconds
+        and sum(sample.size for sample in footage.samples) * 8 <= COPIED_BITS_A_SECOND * seconds
     )
 
 
-def _copied(reader: InputContainer, writer: OutputContainer, first: av.VideoFrame) -> Packets:
-    stream, start = reader.streams.video[0], first.pts or 0
-    target = writer.add_stream_from_template(stream)
-    for packet in reader.demux(stream):
-        if packet.is_corrupt:
-            raise IndexError("a frame's data is missing")
-        if packet.dts is not None and packet.pts is not None:
-            # A fragmented file can start late, which would show as a pause in every loop.
-            packet.pts, packet.dts = packet.pts - start, packet.dts - start
-            packet.stream = target
-            yield packet
+def _copied(footage: Footage, writer: OutputContainer, colour: Colour) -> Packets:
+    with video_source.opened(footage.file) as stream:
+        target = writer.add_stream_from_template(stream)
+        _tag(target, colour.matrix)
+        # Only slices and their parameters pass: cameras keep their name and position in the other units.
+        tags = f"matrix_coefficients={colour.matrix}:colour_primaries={BT709}:transfer_characteristics={BT709}"
+        cleaner = BitStreamFilterContext(f"filter_units=pass_types=1|5|7|8,h264_metadata={tags}", stream, target)
+        start = round(footage.begins / (stream.time_base or 1))
+        for original in video_source.packets(stream):
+            for packet in cleaner.filter(original):
+                # A fragmented file can start late, which would show as a pause in every loop.
+                packet.pts, packet.dts = (packet.pts or 0) - start, (packet.dts or 0) - start
+                packet.stream, packet.time_base = target, stream.time_base or Fraction(1)
+                yield packet
 
 
-def _encoded(reader: InputContainer, writer: OutputContainer, first: av.VideoFrame) -> Packets:
-    stream = reader.streams.video[0]
-    stream.thread_type = "AUTO"
-    turn = round(first.rotation) % 360
-    width, height = float(first.width * (stream.sample_aspect_ratio or 1)), float(first.height)
-    if turn in (90, 270):
-        width, height = height, width
-    scale = min(1, VIDEO_WIDTH / width)
-    size = Size(max(2, round(width * scale) // 2 * 2), max(2, round(height * scale) // 2 * 2))
-
-    graph = av.filter.Graph()
-    steps = [*_TURNS.get(turn, []), ("scale", f"{size.width}:{size.height}"), ("setsar", "1"), ("format", "yuv420p")]
-    filters = [graph.add(name, arguments or None) for name, arguments in steps]
-    graph.link_nodes(graph.add_buffer(template=stream), *filters, graph.add("buffersink")).configure()
-
-    options = {"preset": "veryfast", "crf": "23"}
-    target = writer.add_stream("libx264", rate=stream.guessed_rate or Fraction(25), options=options)
+def _encoded(frames: Iterator[av.VideoFrame], writer: OutputContainer, rate: Fraction, x264: dict[str, str]) -> Packets:
+    target = writer.add_stream("libx264", rate=rate, options=x264)
     assert isinstance(target, VideoStream)
-    target.width, target.height, target.pix_fmt = size.width, size.height, "yuv420p"
-    target.codec_context.time_base = stream.time_base or Fraction(1, 90_000)
-    for tag in ("colorspace", "color_primaries", "color_trc"):
-        setattr(target.codec_context, tag, getattr(stream.codec_context, tag))
-
-    give_up, late = time.monotonic() + ENCODE_SECONDS, False
-    for frame in reader.decode(stream):
-        frame.pts = (frame.pts or 0) - (first.pts or 0)
-        graph.vpush(frame)
-        scaled = graph.vpull()
-        scaled.pict_type = av.video.frame.PictureType.NONE
-        yield from target.encode(scaled)
-        if late := time.monotonic() > give_up:
-            break
+    target.thread_type, target.thread_count = av.codec.context.ThreadType.FRAME, THREADS
+    target.codec_context.flags |= av.codec.context.Flags.frame_duration
+    _tag(target, BT709)
+    for frame in frames:
+        if not target.codec_context.is_open:
+            target.width, target.height, target.pix_fmt = frame.width, frame.height, frame.format.name
+            target.codec_context.time_base = frame.time_base or Fraction(1)
+        frame.pict_type = av.video.frame.PictureType.NONE
+        yield from target.encode(frame)
+    if not target.codec_context.is_open:
+        raise Refusal("The part is shorter than a frame. Give a longer duration_seconds.")
     yield from target.encode()
-    if late:
-        yield None
 
 
-def _write(writer: OutputContainer, packets: Packets) -> float | None:
+def _tag(target: VideoStream, matrix: int) -> None:
+    """Browsers guess differently at missing tags."""
+    target.colorspace, target.color_range, target.color_primaries, target.color_trc = matrix, LIMITED, BT709, BT709
+
+
+def _write(writer: OutputContainer, packets: Packets) -> Fraction | None:
     """Writes what fits the byte limit. Returns the seconds kept if that was not everything."""
     room = VIDEO_BYTES - _HEADER_BYTES
     # A frame that is shown later than all before it starts a group; cutting there leaves no gap.
     group: list[av.Packet[Any]] = []
-    start = latest = None
-    kept = 0.0
+    latest = kept = Fraction(0)
     for packet in packets:
-        if packet is None:
-            break
-        shown = float((packet.pts or 0) * (packet.time_base or 0))
-        start = shown if start is None else start
-        if latest is None or shown > latest:
+        time = (packet.pts or 0) * packet.time_base
+        if time > latest:
+            kept = max(((each.pts or 0) + (each.duration or 0)) * each.time_base for each in group)
             writer.mux(group)
-            group, latest, kept = [], shown, shown - start
+            group, latest = [], time
         room -= packet.size + _INDEX_BYTES_A_FRAME
         if room < 0:
-            break
+            return kept
         group.append(packet)
-    else:
-        writer.mux(group)
-        return None
-    return round(kept, 1)
+    writer.mux(group)
+    return None

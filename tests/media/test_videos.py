@@ -67,8 +67,8 @@ async def test_it_comes_out_as_a_silent_streamable_loop(tools, web, size, option
 
 async def test_a_heavy_video_is_trimmed_without_a_gap_and_says_so(tools, web):
     chance = random.Random(0)
-    noise = (Image.frombytes("RGB", (640, 360), chance.randbytes(640 * 360 * 3)) for _ in range(90))
-    body = mp4(noise, crf=10, preset="superfast")
+    noise = (Image.frombytes("RGB", (640, 360), chance.randbytes(640 * 360 * 3)) for _ in range(150))
+    body = mp4(noise, crf=21, preset="superfast")
     assert 13 * 2**20 < len(body) < 25 * 2**20
     item = await add(tools, web, body)
     assert 10 * 2**20 < (tools.assets / "clip.mp4").stat().st_size <= 12 * 2**20

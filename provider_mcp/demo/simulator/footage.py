@@ -48,7 +48,10 @@ def mp4(
                     video.pix_fmt = "yuv444p" if picture.width % 2 or picture.height % 2 else "yuv420p"
                     if rotation:
                         video.set_display_rotation(rotation)
-                output.mux(video.encode(av.VideoFrame.from_image(picture)))  # type: ignore[no-untyped-call]
+                frame = av.VideoFrame.from_image(picture)  # type: ignore[no-untyped-call]
+                # Untagged, like most Pexels files, and so in the matrix that browsers assume for the size.
+                matrix = "ITU709" if picture.height >= 720 else "ITU601"
+                output.mux(video.encode(frame.reformat(format=video.pix_fmt, dst_colorspace=matrix)))
                 if audio:
                     silence = av.AudioFrame("s16", "mono", _SAMPLES_A_SECOND // RATE)
                     silence.planes[0].update(bytes(silence.planes[0].buffer_size))

@@ -1,0 +1,113 @@
+"""What a clip's numbers mean as colours, and how to turn them into those of an ordinary screen.
+
+Tags are the code points of ITU-T H.273. As in Chromium, the BT.709 curve and its kin count as sRGB's.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from provider_mcp.core.errors import Refusal
+
+Values = NDArray[np.float64]
+
+BT709, BT601, BT2020 = 1, 6, 9
+LIMITED, FULL = 1, 2
+_RGB, _UNSPECIFIED, _PQ, _HLG = 0, 2, 16, 18
+_MATRICES = (BT709, 4, 5, BT601, 7, BT2020)
+_D65 = 0.3127, 0.3290
+_PRIMARIES = {  # The x and y of red, green and blue.
+    BT709: ((0.640, 0.330), (0.300, 0.600), (0.150, 0.060)),
+    5: ((0.640, 0.330), (0.290, 0.600), (0.150, 0.060)),
+    BT601: ((0.630, 0.340), (0.310, 0.595), (0.155, 0.070)),
+    7: ((0.630, 0.340), (0.310, 0.595), (0.155, 0.070)),
+    BT2020: ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
+    11: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
+    12: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
+}
+_WHITE_NITS, _PEAK_NITS = 203, 1000  # Of paper and of highlights in HDR, by ITU-R BT.2408.
+_KNEE = 0.5  # Of white's light. HDR below it is shown as it is.
+_TABLE_LEVEL = 8  # A Hald table of this level has 64 steps a channel.
+
+
+class Colour(NamedTuple):
+    matrix: int
+    range: int
+    primaries: int
+    transfer: int
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame) -> "Colour":
+        """With missing tags filled in as browsers do."""
+        transfer = frame.color_trc if frame.color_trc in _TO_LIGHT else BT709
+        is_hdr = transfer in (_PQ, _HLG)
+        if frame.color_trc == _UNSPECIFIED and frame.side_data.get("DOVI_RPU_BUFFER"):
+            raise Refusal("The video is Dolby Vision profile 5, which has no ordinary picture. Use an HLG or SDR copy.")
+        if frame.format.is_rgb:
+            matrix = _RGB
+        elif frame.colorspace in _MATRICES:
+            matrix = frame.colorspace
+        else:
+            matrix = BT2020 if is_hdr else BT709 if frame.height >= 720 else BT601
+        primaries = frame.color_primaries if frame.color_primaries in _PRIMARIES else BT2020 if is_hdr else BT709
+        return cls(matrix, FULL if frame.color_range == FULL else LIMITED, primaries, transfer)
+
+    @property
+    def is_srgb(self) -> bool:
+        return self.primaries == self.transfer == BT709
+
+    def table(self) -> av.VideoFrame:
+        """For FFmpeg's haldclut filter: the sRGB colour of each of this clip's RGB values."""
+        steps = np.linspace(0, 1, _TABLE_LEVEL**2)
+        signal = np.stack(np.meshgrid(steps, steps, steps, indexing="ij")[::-1], axis=-1)
+        light = _TO_LIGHT.get(self.transfer, _srgb)(signal)
+        gamut = np.linalg.solve(_to_xyz(BT709), _to_xyz(self.primaries))
+        light = np.einsum("...j,ij->...i", light, gamut).clip(0)
+        if self.transfer in (_PQ, _HLG):
+            light = _rolled_off(light)
+        shown = np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055).clip(0, 1)
+        side = _TABLE_LEVEL**3
+        return av.VideoFrame.from_ndarray((shown * 65535).round().astype(np.uint16).reshape(side, side, 3), "rgb48le")
+
+
+def _to_xyz(primaries: int) -> Values:
+    x, y = np.array([*_PRIMARIES[primaries], _D65]).T
+    xyz = np.stack([x, y, 1 - x - y]) / y
+    return np.asarray(xyz[:, :3] * np.linalg.solve(xyz[:, :3], xyz[:, 3]))
+
+
+def _rolled_off(light: Values) -> Values:
+    """Bends all from the knee to the peak into what is left below white. Channels keep their ratios, so hues stay."""
+    brightest = light.max(axis=-1, keepdims=True).clip(_KNEE)
+    over, most = (brightest - _KNEE) / (1 - _KNEE), (_PEAK_NITS / _WHITE_NITS - _KNEE) / (1 - _KNEE)
+    bent = (over * (1 + over / most**2) / (1 + over)).clip(max=1)  # Reinhard's curve.
+    return np.asarray(light * (_KNEE + (1 - _KNEE) * bent) / brightest)
+
+
+def _srgb(signal: Values) -> Values:
+    return np.where(signal < 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+
+
+def _pq(signal: Values) -> Values:
+    root = signal ** (1 / 78.84375)
+    nits = 10_000 * ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
+    return np.asarray(nits / _WHITE_NITS)
+
+
+def _hlg(signal: Values) -> Values:
+    scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+    luminance = (scene * _to_xyz(BT2020)[1]).sum(axis=-1, keepdims=True)
+    return np.asarray(scene * luminance**0.2 * _PEAK_NITS / _WHITE_NITS)
+
+
+# From a signal to light, where white is 1.
+_TO_LIGHT: dict[int, Callable[[Values], Values]] = {
+    4: lambda signal: signal**2.2,
+    5: lambda signal: signal**2.8,
+    8: lambda signal: signal,
+    _PQ: _pq,
+    _HLG: _hlg,
+}

@@ -1,0 +1,83 @@
+"""Makes frames upright, cropped, scaled and true in colour."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, groupby
+from typing import NamedTuple
+
+import av
+
+from provider_mcp.media.plan import Size
+from provider_mcp.media.video_colour import Colour
+from provider_mcp.media.video_source import Turn
+
+_TARGETS = {"yuv420p": "out_color_matrix=bt709:out_range=tv", "rgb24": "flags=bicubic+accurate_rnd+full_chroma_int"}
+
+
+class View(NamedTuple):
+    turn: Turn
+    size: Size
+    box: tuple[float, float, float, float] = (
+        0,
+        0,
+        1,
+        1,
+    )  # Left, top, width and height, as shares of the upright frame.
+
+
+def shown(frames: Iterable[av.VideoFrame], view: View, colour: Colour, pixels: str) -> Iterator[av.VideoFrame]:
+    """`pixels` is rgb24 for sRGB, or yuv420p for BT.709."""
+    # Screen recordings and joined clips can change their size midway.
+    for _, alike in groupby(frames, lambda frame: (frame.width, frame.height, frame.format.name)):
+        first = next(alike)
+        graph = _graph(first, view, colour, pixels)
+        for frame in chain([first], alike, [None]):
+            if frame:
+                frame.colorspace, frame.color_range = colour.matrix, colour.range
+            graph.vpush(frame, at=0)
+            with suppress(av.BlockingIOError, av.EOFError):
+                while True:
+                    yield graph.vpull()
+
+
+def _graph(frame: av.VideoFrame, view: View, colour: Colour, pixels: str) -> av.filter.Graph:
+    graph = av.filter.Graph()
+    graph.threads = 1
+
+    def add(*steps: str) -> list[av.filter.context.FilterContext]:
+        return [graph.add(name, arguments or None) for name, _, arguments in (step.partition("=") for step in steps)]
+
+    crop, size, turns = _geometry(view)
+    nodes = add(
+        f"{_buffer(frame)}:colorspace={colour.matrix}:range={colour.range}",
+        "sidedata=delete",  # It may describe the camera, or light that the frame will no longer have.
+        "setparams=color_primaries=bt709:color_trc=bt709",  # The table converts these, and `scale` must not.
+        *["bwdif=send_frame"] * frame.interlaced_frame,
+        crop,
+    )
+    table = None if colour.is_srgb else colour.table()
+    if table:
+        table.pts, table.time_base = 0, frame.time_base
+        nodes += add(f"scale={size}", "format=gbrp12le", "haldclut")
+        add(_buffer(table))[0].link_to(nodes[-1], 0, 1)
+    nodes += add(f"scale={size}:{_TARGETS[pixels]}", f"format={pixels}", *turns, "setsar=1", "buffersink")
+    graph.link_nodes(*nodes).configure()
+    if table:
+        graph.vpush(table, at=1)
+        graph.vpush(None, at=1)
+    return graph
+
+
+def _buffer(frame: av.VideoFrame) -> str:
+    return f"buffer=video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base={frame.time_base}"
+
+
+def _geometry(view: View) -> tuple[str, str, list[str]]:
+    """The crop and size before turning, which is cheapest last, and the filters that turn."""
+    turn, (width, height), (left, top, across, down) = view
+    left = 1 - left - across if turn.hflip else left
+    top = 1 - top - down if turn.vflip else top
+    if turn.transpose:
+        left, top, across, down, width, height = top, left, down, across, height, width
+    crop = f"crop=max(2,round(iw*{across})):max(2,round(ih*{down})):iw*{left}:ih*{top}"
+    return crop, f"{width}:{height}", [name for name, wanted in turn._asdict().items() if wanted]
