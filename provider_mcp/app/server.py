@@ -2,9 +2,9 @@
 
 import base64
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Annotated, Any
 
 # FastMCP reads these on import. Left alone it would take settings from ./.env, ask PyPI for
 # updates, and log through a handler of its own that masks no key.
@@ -16,14 +16,18 @@ os.environ.update(
 )
 
 import pydantic_core
-from fastmcp import Context, FastMCP
-from fastmcp.server.dependencies import get_http_request
+from fastmcp import FastMCP
+from fastmcp.exceptions import NotFoundError
+from fastmcp.server.dependencies import get_context, get_http_request
+from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import Tool, ToolResult
-from mcp.types import ContentBlock, ImageContent, TextContent, ToolAnnotations
+from mcp import MCPError
+from mcp.types import INVALID_PARAMS, CallToolRequestParams, ContentBlock, ImageContent, TextContent, ToolAnnotations
+from pydantic import Field
 
 from provider_mcp import __version__
 from provider_mcp.tools import definition
-from provider_mcp.tools.toolbox import Reply, Toolbox
+from provider_mcp.tools.toolbox import TOOLS, Reply, Toolbox, unknown_tool
 
 NAME = "neural-labs-tools"
 CLIENT_HEADER = "x-neural-labs-client"
@@ -47,33 +51,55 @@ class Server(FastMCP[None]):
             INSTRUCTIONS,
             version=__version__,
             lifespan=lifespan,
-            tools=[_listed(tool) for tool in toolbox.available.values()],
+            tools=[_served(tool, toolbox) for tool in toolbox.available.values()],
+            middleware=[_UnlistedTools(toolbox)],
             mask_error_details=True,
             dereference_schemas=False,
         )
-        self.toolbox = toolbox
-
-    async def call_tool(self, name: str, arguments: dict[str, Any] | None = None, **_: Any) -> ToolResult:
-        """Every name goes to the toolbox, which also words the errors for unknown and unconfigured tools."""
-
-        async def progress(done: float, total: float | None, message: str) -> None:
-            with suppress(Exception):  # A client that has gone away must not fail an install.
-                await Context(self).report_progress(done, total, message)
-
-        return _result(await self.toolbox.call(name, arguments or {}, progress))
 
 
-def _listed(tool: definition.Tool) -> Tool:
+class _Served(Tool):
+    call: Annotated[Callable[..., Awaitable[Reply]], Field(exclude=True)]
+
+    async def run(self, arguments: dict[str, Any]) -> ToolResult:
+        return _result(await self.call(self.name, arguments, _progress))
+
+
+class _UnlistedTools(Middleware):
+    """A tool that lacks its key says so. Any other name is a protocol error, which FastMCP would send as a result."""
+
+    def __init__(self, toolbox: Toolbox) -> None:
+        self._toolbox = toolbox
+
+    async def on_call_tool(
+        self, context: MiddlewareContext[CallToolRequestParams], call_next: CallNext[CallToolRequestParams, ToolResult]
+    ) -> ToolResult:
+        try:
+            return await call_next(context)
+        except NotFoundError:
+            if context.message.name in TOOLS.keys() - self._toolbox.available.keys():
+                return _result(await self._toolbox.call(context.message.name, {}))
+            listed = await get_context().fastmcp.list_tools()
+            raise MCPError(INVALID_PARAMS, str(unknown_tool(tool.name for tool in listed))) from None
+
+
+def _served(tool: definition.Tool, toolbox: Toolbox) -> Tool:
     hints = ToolAnnotations(read_only_hint=not tool.writes, open_world_hint=tool.open_world)
     if tool.writes:
         hints.destructive_hint, hints.idempotent_hint = tool.destructive, True
-    return Tool(
+    return _Served(
         name=tool.name,
         title=tool.title,
         description=tool.description,
         parameters=tool.arguments.input_schema(),
         annotations=hints,
+        call=toolbox.call,
     )
+
+
+async def _progress(done: float, total: float | None, message: str) -> None:
+    with suppress(Exception):  # A client that has gone away must not fail an install.
+        await get_context().report_progress(done, total, message)
 
 
 def _result(reply: Reply) -> ToolResult:
@@ -81,7 +107,7 @@ def _result(reply: Reply) -> ToolResult:
     # OpenClaw would show structured content three times, and a picture as base64.
     if reply.is_error or _is_openclaw():
         return ToolResult(content, is_error=reply.is_error)
-    if reply.jpeg:
+    if reply.jpeg:  # Given structured content, Codex shows its model nothing else.
         content.append(ImageContent(type="image", data=base64.b64encode(reply.jpeg).decode(), mime_type="image/jpeg"))
         return ToolResult(content)
     result = ToolResult(content)

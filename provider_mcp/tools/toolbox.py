@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -50,6 +51,10 @@ class Reply(NamedTuple):
     failed: bool = False  # In part.
 
 
+def unknown_tool(known: Iterable[str]) -> Refusal:
+    return Refusal(f"Unknown tool. Use one of: {', '.join(known)}.")
+
+
 class Toolbox:
     def __init__(self, services: Services) -> None:
         self.services = services
@@ -91,7 +96,7 @@ class Toolbox:
             return tool
         if (tool := TOOLS.get(name)) and tool.provider:
             raise Refusal(f"{name} is not configured. Tell the operator to set {PROVIDER_KEYS[tool.provider]}.")
-        raise Refusal(f"Unknown tool. Use one of: {', '.join(self.available)}.")
+        raise unknown_tool(self.available)
 
     def _validate(self, tool: Tool, arguments: dict[str, Any]) -> Arguments:
         arguments = {name: value for name, value in arguments.items() if name not in ADDED_BY_CLIENTS}

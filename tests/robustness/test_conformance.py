@@ -21,8 +21,6 @@ APPLICABLE = {
     },
 }
 LEFT_OUT = {
-    "tools-call-simple-text": 'needs a fixture tool; it would pass on "Unknown tool", which proves nothing',
-    "tools-call-error": 'needs a fixture tool; it would pass on "Unknown tool", which proves nothing',
     "tools-call-*": "needs a fixture tool",
     "json-schema-2020-12": "needs a fixture tool",
     "http-custom-header-server-validation": "no tool takes an argument from a header",
@@ -34,8 +32,13 @@ LEFT_OUT = {
     "server-session-lifecycle": "checks nothing on a stateless server",
     "server-sse-*": "checks nothing on a stateless server",
 }
-# Two checks of server-stateless call the fixture tool test_missing_capability.
-NEED_A_FIXTURE_TOOL = {"sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400"}
+# These checks of server-stateless call a fixture tool.
+NEED_A_FIXTURE_TOOL = {
+    "sep-2575-server-rejects-undeclared-capability",
+    "sep-2575-missing-capability-http-400",
+    "sep-2575-http-server-no-independent-requests-on-stream",
+    "sep-2575-server-no-log-without-loglevel",
+}
 
 
 @pytest.mark.parametrize("revision", APPLICABLE)

@@ -31,6 +31,7 @@ MALFORMED = {
     "an object for an id": (message("ping", id={}), INVALID_REQUEST),
     "an unknown method": (message("tools/delete"), METHOD_NOT_FOUND),
     "a number for a name": (message("tools/call", {"name": 7}), INVALID_PARAMS),
+    "an unknown tool": (tool_call("search_everything", {}), INVALID_PARAMS),
     "a list for arguments": (tool_call("search_gif", []), INVALID_PARAMS),
 }
 

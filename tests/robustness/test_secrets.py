@@ -14,7 +14,7 @@ from provider_mcp.demo import launch
 from provider_mcp.demo.simulator import pexels
 from provider_mcp.demo.simulator.messages import KEYS
 from tests.robustness.targets import targets, using
-from tests.robustness.wire import MARKER, failure, files_with_a_marker, media_id
+from tests.robustness.wire import MARKER, failure, files_with_a_marker, media_id, tool_call
 from tests.support.clients import SLUG
 
 SPELLINGS = [spell(key) for key in KEYS.values() for spell in (str, quote, lambda key: quote(key, safe=""))]
@@ -50,7 +50,7 @@ async def test_a_key_in_a_good_reply_reaches_no_result_cache_record_or_picture(f
 async def test_a_key_in_an_argument_goes_nowhere(fresh, simulator):
     for spelling in SPELLINGS:
         assert "holds a provider key" in await fresh.call("search_gif", query=f"my {spelling}")
-        assert "Unknown tool" in await fresh.call(spelling)
+        assert "Unknown tool" in (await fresh.send(tool_call(spelling, {}))).json()["error"]["message"]
     assert simulator.traffic()["requests"] == []
 
 

@@ -45,7 +45,6 @@ async def test_a_key_lists_its_own_tools_and_the_others_name_theirs(start, key, 
         assert {tool.name for tool in await tools.client.list_tools()} == SITE | names
         absent = "pexels_search_photos" if key == "KLIPY_API_KEY" else "search_gif"
         assert "_API_KEY" in await tools.error(absent, query="a")
-        assert "Unknown tool" in await tools.error("search_everything")
 
 
 async def test_a_result_is_compact_text_and_the_same_object(tools):
