@@ -12,7 +12,6 @@ from entrypoint.members import Members
 from provider_mcp import __version__
 from provider_mcp.core import logs
 from provider_mcp.core.errors import Refusal
-from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.settings import load_settings
 
 app = App(name="workspace-entrypoint", help="Run and look after the workspace.", version=__version__)
@@ -27,7 +26,7 @@ def run() -> None:
     from entrypoint.workspace import Workspace
 
     settings = load_settings()
-    logs.configure(Redactor(settings.keys.values()))
+    logs.configure(settings)
     logging.getLogger("entrypoint").setLevel(logs.log.level)
     asyncio.run(Workspace(settings).run())
 

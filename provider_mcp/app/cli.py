@@ -1,6 +1,5 @@
 """The `provider-mcp` command. Each command imports what it needs, so that the light ones start fast."""
 
-import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,6 +8,7 @@ from cyclopts import App, Parameter
 
 from provider_mcp import __version__
 from provider_mcp.core.errors import Refusal, describe
+from provider_mcp.core.output import command_output
 
 if TYPE_CHECKING:
     from provider_mcp.tools.toolbox import Toolbox
@@ -32,9 +32,9 @@ def _toolbox(log_level: str) -> "Toolbox":
     # A batch holds several descriptors for each item, and 1,024 is a common soft limit.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16_384)), hard))
-    services = Services(load_settings())
-    logs.configure(services.redactor, log_level)
-    return Toolbox(services)
+    settings = load_settings()
+    logs.configure(settings, log_level)
+    return Toolbox(Services(settings))
 
 
 @app.command
@@ -49,7 +49,7 @@ def serve(*, stdio: bool = False) -> None:
     import uvloop
 
     gc.disable()  # Start-up makes many objects and no garbage.
-    toolbox = _toolbox("INFO")
+    toolbox = _toolbox("info")
     from provider_mcp.app import server, web
     from provider_mcp.app.stdio import guard_standard_streams
 
@@ -73,7 +73,7 @@ def call(tool: str, arguments: Annotated[str, Parameter(allow_leading_hyphen=Tru
     from provider_mcp.app.one_call import call_once, parse_arguments
 
     given = parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
-    reply = asyncio.run(call_once(_toolbox("WARNING"), tool, given))
+    reply = asyncio.run(call_once(_toolbox("warning"), tool, given))
     print(reply.text)
     return int(reply.is_error or reply.failed)
 
@@ -146,9 +146,8 @@ def demo(folder: Path | None = None, /) -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Results are JSON and HTML, whatever the locale.
     try:
-        app()
+        with command_output():
+            app()
     except (Refusal, OSError) as error:
         sys.exit(f"Error: {describe(error)}")

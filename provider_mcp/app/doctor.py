@@ -9,13 +9,13 @@ import httpx
 
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.settings import (
-    ENV_FILE,
     GOOGLE_KEY,
     KEY_VARIABLES,
     KLIPY_KEY,
     PEXELS_KEY,
     Settings,
     load_settings,
+    settings_in_file,
 )
 from provider_mcp.store.content import sniff
 from provider_mcp.store.folder import open_root
@@ -35,7 +35,7 @@ async def examine(live: bool) -> list[Check]:
         settings = load_settings()
     except Refusal as error:
         return [Check("FAIL", "settings", str(error))]
-    checks = [Check("ok", "settings", "from the environment" + (" and a private .env" if ENV_FILE.is_file() else ""))]
+    checks = [Check("ok", "settings", "from the environment" + (" and a private .env" if settings_in_file() else ""))]
     for name in KEY_VARIABLES:
         missing = "missing, so its tools are not listed. Set it in .env (see .env.example), then chmod 600 .env"
         checks.append(Check("ok", name, "set") if name in settings.keys else Check("warn", name, missing))

@@ -1,4 +1,7 @@
-"""Guards standard input. The SDK's own reader takes a line of any length, and is silent on one that it cannot read."""
+"""Guards the standard streams.
+
+The SDK's own reader takes a line of any length, is silent on one that it cannot read, and fails when the client leaves.
+"""
 
 import io
 import json
@@ -14,11 +17,27 @@ from provider_mcp.core.models import MAX_REQUEST_BYTES
 
 def guard_standard_streams() -> None:
     """The SDK serves the buffers that it finds in `sys`. It then shares our writer, whose lock keeps lines whole."""
-    source, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    source, answers = io.BufferedReader(_Channel(os.dup(0))), io.BufferedWriter(_Channel(os.dup(1), "w"))
     os.dup2(2, 1)  # What a C library prints must miss the client.
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Else Ctrl-C would wait for the next line of input.
     sys.stdin = io.TextIOWrapper(io.BufferedReader(_Answerable(source, answers)), "utf-8")
     sys.stdout = io.TextIOWrapper(answers, "utf-8")
+
+
+class _Channel(io.FileIO):
+    """To a client that may go at any moment. Its input then ends, which ends the server, and answers are dropped."""
+
+    def readinto(self, buffer: Any) -> int | None:
+        try:
+            return super().readinto(buffer)
+        except ConnectionError:  # Node's pipes are sockets.
+            return 0
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except ConnectionError:
+            return len(data)
 
 
 class _Answerable(io.RawIOBase):

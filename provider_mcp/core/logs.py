@@ -1,10 +1,9 @@
 """Logging to standard error, with keys masked at every level."""
 
 import logging
-import os
 
-from provider_mcp.core.errors import Refusal
 from provider_mcp.core.redaction import Redactor
+from provider_mcp.core.settings import Settings
 
 log = logging.getLogger("provider_mcp")
 
@@ -18,14 +17,11 @@ class _RedactingFormatter(logging.Formatter):
         return self._redactor.text(super().format(record))
 
 
-def configure(redactor: Redactor, default: str = "INFO") -> None:
-    level = os.environ.get("NEURAL_LABS_LOG_LEVEL", "").strip().upper() or default
-    if level not in ("DEBUG", "INFO", "WARNING", "ERROR"):
-        raise Refusal("NEURAL_LABS_LOG_LEVEL must be debug, info, warning or error.")
+def configure(settings: Settings, default: str = "info") -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_RedactingFormatter(redactor))
+    handler.setFormatter(_RedactingFormatter(Redactor(settings.keys.values())))
     # Libraries stay at WARNING: below it httpx logs whole URLs, and the MCP SDK whole results,
     # which would put Google's content on disk.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    log.setLevel(level)
+    log.setLevel((settings.log_level or default).upper())

@@ -1,22 +1,19 @@
 """Settings, from the environment and then from ./.env."""
 
-import io
 import os
 import re
-import stat
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from dotenv.parser import parse_stream
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from provider_mcp.core.env_file import read_env_file
 from provider_mcp.core.errors import Refusal, explain
 
 MIB = 1024 * 1024
 KEY_VARIABLES = GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY = "GOOGLE_PLACES_API_KEY", "KLIPY_API_KEY", "PEXELS_API_KEY"
 # httpx reads these from the environment itself.
 NETWORK_VARIABLES = "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE"
-ENV_FILE = Path(".env")
 
 
 def _plain_key(value: str) -> str:
@@ -32,6 +29,7 @@ def _default_state_dir() -> Path:
 Key = Annotated[str, AfterValidator(_plain_key)]
 Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.abspath(os.path.expanduser(path))))]
 Port = Annotated[int, Field(ge=1, le=65535)]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
 class Settings(BaseModel):
@@ -48,6 +46,7 @@ class Settings(BaseModel):
     google_daily_calls: int = Field(500, ge=0, le=10**9, alias="NEURAL_LABS_GOOGLE_DAILY_CALLS")
     max_photo_bytes: int = Field(10 * MIB, gt=0, alias="NEURAL_LABS_MAX_PHOTO_BYTES")
     max_video_bytes: int = Field(25 * MIB, gt=0, alias="NEURAL_LABS_MAX_VIDEO_BYTES")
+    log_level: LogLevel | None = Field(None, alias="NEURAL_LABS_LOG_LEVEL")
 
     @property
     def keys(self) -> dict[str, str]:
@@ -56,30 +55,12 @@ class Settings(BaseModel):
         return {name: key for name, key in zip(KEY_VARIABLES, values, strict=True) if key}
 
 
-def read_env_file(path: Path = ENV_FILE) -> dict[str, str]:
-    if not path.is_file():
-        return {}
-    if path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
-        raise Refusal(f"{path.absolute()} can be read by other users. Run: chmod 600 {path}")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise Refusal(f"{path.absolute()} cannot be read: {error.strerror}. Check its owner.") from None
-    except UnicodeDecodeError:
-        raise Refusal(f"{path.absolute()} is not UTF-8 text. Save it as UTF-8.") from None
-    values = {}
-    for entry in parse_stream(io.StringIO(text)):
-        if entry.error or (entry.key and not (entry.key.isidentifier() and entry.value is not None)):
-            written = entry.original.string
-            line = entry.original.line + written[: -len(written.lstrip())].count("\n")
-            raise Refusal(f"{path.absolute()}, line {line}, is not NAME=value in UTF-8. Correct or remove it.")
-        if entry.key and entry.value is not None:
-            values[entry.key] = entry.value
-    return values
+def settings_in_file() -> dict[str, str]:
+    return read_env_file(field.alias for field in Settings.model_fields.values() if field.alias)
 
 
 def load_settings() -> Settings:
-    from_file = read_env_file()
+    from_file = settings_in_file()
     for name in NETWORK_VARIABLES:
         if from_file.get(name) and not os.environ.get(name):
             os.environ[name] = from_file[name].strip()

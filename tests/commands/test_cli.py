@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 from contextlib import suppress
 
@@ -61,6 +62,27 @@ def test_call_reads_standard_input_and_the_env_file(run, simulator, tmp_path):
     (tmp_path / ".env").chmod(0o600)
     done = run("call", "search_gif", "-", stdin='\ufeff{"query": "cat"}', SSL_CERT_FILE="")
     assert json.loads(done.stdout)["count"] == 12
+
+
+def test_the_log_level_may_be_in_the_env_file(run, tmp_path):
+    assert run("call", "site_media_audit").stderr == ""
+    (tmp_path / ".env").touch(0o600)
+    (tmp_path / ".env").write_text("NEURAL_LABS_LOG_LEVEL=Info")
+    assert " INFO site_media_audit error" in run("call", "site_media_audit").stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["--help", "--version", "call site_media_audit", "doctor", f"audit {SLUG}", f"credits {SLUG}", "demo demo"],
+)
+def test_a_command_ends_quietly_when_its_reader_has_left(run, tmp_path, arguments):
+    (tmp_path / "projects" / SLUG / "site").mkdir(parents=True)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as output:
+        done = run(*arguments.split(), stdout=output)
+    assert done.stderr == ""
+    assert done.returncode in (-signal.SIGPIPE, 1)  # Rich, which prints the help, exits 1.
 
 
 async def test_call_shows_progress_on_a_terminal(live, simulator, tmp_path):

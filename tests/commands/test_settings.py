@@ -1,4 +1,6 @@
+import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +51,9 @@ def test_a_file_as_people_save_it(load, text):
         ("\n\nPEXELS_API_KEY: secret-value\n", "line 3"),
         ('A=1\nPEXELS_API_KEY="secret-value\n', "line 2"),
         ("PEXELS_API_KEY=“secret-value”\n", "PEXELS_API_KEY holds"),
+        ("set PEXELS_API_KEY=secret-value\n", "line 1"),
+        ('{\n  "PEXELS_API_KEY": "secret-value"\n}', "line 1"),
+        ("NEURAL_LABS_LOG_LEVEL=loud\n", "NEURAL_LABS_LOG_LEVEL must be 'debug', 'info'"),
         ("NEURAL_LABS_GOOGLE_DAILY_CALLS=1,000\n", "NEURAL_LABS_GOOGLE_DAILY_CALLS must be a whole number"),
     ],
 )
@@ -62,6 +67,29 @@ def test_a_bad_file_is_named_and_its_values_are_not(load, content, words):
 def test_a_file_that_others_can_read_is_refused(load, mode):
     with pytest.raises(Refusal, match=r"chmod 600 \.env"):
         load(CLEAN, mode)
+
+
+SITE = (
+    "# PEXELS_API_KEY=\nVITE_PEXELS_API_KEY=a\nPEXELS_API_KEY_2=${PEXELS_API_KEY}\nNEURAL_LABS_CLIENT=café\n"
+    "HTTPS_PROXY=http://127.0.0.1:1\nSSL_CERT_FILE=dev.pem\n"
+)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o644, 0o777])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("more", ["", 'app.name: "open\n[section]\nsource ./other.sh\nBARE'])
+def test_a_sites_own_file_is_neither_refused_nor_used(load, mode, encoding, more):
+    assert load((SITE + more).encode(encoding), mode) == load("")
+    assert not os.environ.keys() & {"HTTPS_PROXY", "SSL_CERT_FILE"}
+
+
+def test_a_file_that_cannot_be_opened_is_passed_over_with_a_warning(load, monkeypatch, caplog):
+    def denied(path):  # Root can read a file of any mode.
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(Path, "read_bytes", denied)
+    assert load(CLEAN).keys == {}
+    assert ".env is not used: Permission denied" in caplog.text
 
 
 def test_the_environment_comes_first(load):

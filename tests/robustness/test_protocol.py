@@ -3,15 +3,21 @@
 import asyncio
 import json
 import signal
+import socket
 import subprocess
+from contextlib import nullcontext
 
 import pytest
 
 from provider_mcp.core.models import MAX_REQUEST_BYTES
 from provider_mcp.demo import launch
 from tests.robustness.wire import REVISION, Watched, message, tool_call
+from tests.support.waiting import until
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
+INITIALIZE = message(
+    "initialize", {"protocolVersion": REVISION, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+)
 
 
 def nested(depth):
@@ -53,8 +59,7 @@ def stdio(tmp_path):
     environment = launch.scratch_environment(tmp_path, {"NEURAL_LABS_LOG_LEVEL": "debug"})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*launch.COMMAND, "serve", "--stdio"], cwd=tmp_path, env=environment, **pipes) as server:
-        client = {"protocolVersion": REVISION, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-        assert ask(server, message("initialize", client))["result"]["serverInfo"]["name"] == "neural-labs-tools"
+        assert ask(server, INITIALIZE)["result"]["serverInfo"]["name"] == "neural-labs-tools"
         yield server
 
 
@@ -68,6 +73,22 @@ def test_stdio_gives_the_same_codes_and_goes_on(stdio):
     assert ask(stdio, message("ping", id=2))["id"] == 2
     stdio.stdin.close()
     assert (stdio.stdout.read(), stdio.wait(30)) == (b"", 0)
+
+
+@pytest.mark.parametrize("kind", ["pipes", "a socket"])
+async def test_a_stdio_client_that_leaves_during_a_call_ends_the_server_quietly(tmp_path, simulator, kind):
+    ours, theirs = socket.socketpair()
+    stream = subprocess.PIPE if kind == "pipes" else theirs
+    streams = {"stdin": stream, "stdout": stream, "stderr": subprocess.PIPE}
+    environment = launch.scratch_environment(tmp_path, simulator.env | {"NEURAL_LABS_LOG_LEVEL": "warning"})
+    simulator.fail("api.klipy.com", "stall")
+    with subprocess.Popen([*launch.COMMAND, "serve", "--stdio"], cwd=tmp_path, env=environment, **streams) as server:
+        theirs.close()
+        with ours, server.stdin or ours.makefile("wb") as requests, server.stdout or nullcontext():
+            requests.write(b"%s\n%s\n" % (INITIALIZE, tool_call("search_gif", {"query": "cat"})))
+            requests.flush()
+            await until(lambda: simulator.count("api.klipy.com"))
+        assert (server.stderr.read(), server.wait(30)) == (b"", 0)
 
 
 def test_ctrl_c_ends_stdio_while_its_input_is_open(stdio):
