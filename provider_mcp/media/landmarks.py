@@ -10,48 +10,53 @@ from provider_mcp.media.likeness import Floats, Placement, blurred
 
 _SIGMAS = 1.1 * 2 ** (np.arange(11) / 3)
 _GRID = np.linspace(-2.5, 2.5, 6)  # Where a spot's surroundings are sampled, in its own radii.
-_KEPT, _ASKED = 160, 64  # Spots for each known picture, and for one that is looked for.
+_KEPT, _ASKED = 160, 80  # Spots for each known picture, and for one that is looked for.
 _VOTERS = 16
 _MIN_VOTES = 2.5
 
 
-class _Spots(NamedTuple):
-    places: Floats  # x, y, radius
-    patches: Floats  # Of length 1, so that a product is a correlation.
+class Landmarks(NamedTuple):
+    places: Floats  # The x, y and radius of each spot.
+    patches: Floats  # What surrounds each. Of length 1, so that a product is a correlation.
+    outline: Floats  # The whole picture, as one such patch.
+    size: tuple[int, int]
+
+    def mirrored(self) -> "Landmarks":
+        places = self.places * (-1, 1, 1) + (self.size[0], 0, 0)
+        return Landmarks(places, _flip(self.patches), _flip(self.outline), self.size)
 
 
 class Guess(NamedTuple):
     votes: float
     number: int  # Of the known picture.
-    mirrored: bool
     placement: Placement
+    mirrored: bool
 
 
-class Landmarks:
-    def __init__(self, known: Sequence[Image.Image]) -> None:
-        spots = [_spots(picture, _KEPT) for picture in known]
-        self._places = np.stack([each.places for each in spots])
-        self._patches = np.concatenate([each.patches for each in spots])
-        self._outlines = np.stack([_outline(picture) for picture in known])
-        self._sizes = [picture.size for picture in known]
+class Atlas:
+    def __init__(self, known: Sequence[Landmarks]) -> None:
+        self._places = np.stack([each.places for each in known])
+        self._patches = np.concatenate([each.patches for each in known])
+        self._outlines = np.stack([each.outline for each in known])
+        self._sizes = [each.size for each in known]
 
     def guesses(self, picture: Image.Image) -> list[Guess]:
         """The likeliest first."""
-        places, patches = _spots(picture, _ASKED)
-        flipped = _Spots(places * (-1, 1, 1) + (picture.width, 0, 0), _flip(patches))
-        found = [*self._voted(_Spots(places, patches), False), *self._voted(flipped, True), *self._whole(picture)]
-        return sorted(found, reverse=True)
+        upright = landmarks_of(picture, _ASKED)
+        found = [
+            Guess(*guess, mirrored)
+            for mirrored, asked in ((False, upright), (True, upright.mirrored()))
+            for guess in (*self._whole(asked), *self._voted(asked))
+        ]
+        return sorted(found, key=lambda guess: -guess.votes)
 
-    def _whole(self, picture: Image.Image) -> Iterator[Guess]:
+    def _whole(self, asked: Landmarks) -> Iterator[tuple[float, int, Placement]]:
         """For a copy that is stretched, or that has too few spots."""
-        outline = _outline(picture)
-        for mirrored, alike in enumerate((self._outlines @ outline, self._outlines @ _flip(outline))):
-            for number in np.flatnonzero(alike > 0.95):
-                width, height = self._sizes[number]
-                placement = Placement(0, 0, width / picture.width, height / picture.height)
-                yield Guess(_MIN_VOTES * alike[number], int(number), bool(mirrored), placement)
+        alike = self._outlines @ asked.outline
+        if alike[number := int(alike.argmax())] > 0.9:
+            yield _VOTERS / 2 * alike[number], number, Placement(0, 0, *np.divide(self._sizes[number], asked.size))
 
-    def _voted(self, asked: _Spots, mirrored: bool) -> Iterator[Guess]:
+    def _voted(self, asked: Landmarks) -> Iterator[tuple[float, int, Placement]]:
         """Each pair of like spots implies a placement, and votes for those of the other pairs that agree with it."""
         alike = (asked.patches @ self._patches.T).reshape(_ASKED, -1, _KEPT)
         nearest = alike.argmax(axis=2)
@@ -60,6 +65,7 @@ class Landmarks:
         known = np.arange(len(best))[:, None]
         ours, theirs = asked.places[voters], self._places[known, nearest.T[known, voters]]
         weights = np.clip((best[known, voters] - 0.7) / 0.2, 0, 1)
+        weights[(voters == 0) & (nearest[0, :, None] == 0)] *= _MIN_VOTES  # A lone subject is the first spot of both.
 
         scale = (theirs[..., 2] / ours[..., 2])[:, :, None]
         our_steps, their_steps = (_steps(places) for places in (ours, theirs))
@@ -69,7 +75,7 @@ class Landmarks:
         for number in np.flatnonzero(votes.max(axis=1) >= _MIN_VOTES):
             party = agreeing[number, votes[number].argmax()] > 0
             placement = _fitted(ours[number, party], theirs[number, party])
-            yield Guess(votes[number].max(), int(number), mirrored, placement)
+            yield votes[number].max(), int(number), placement
 
 
 def _steps(places: Floats) -> np.typing.NDArray[np.complex64]:
@@ -85,7 +91,7 @@ def _fitted(ours: Floats, theirs: Floats) -> Placement:
     return Placement(float(x), float(y), scale, scale)
 
 
-def _spots(picture: Image.Image, count: int) -> _Spots:
+def landmarks_of(picture: Image.Image, count: int = _KEPT) -> Landmarks:
     """The strongest peaks of a difference of Gaussians. Blank rows make up the count."""
     pixels = np.asarray(picture, np.float32)
     levels = np.stack([blurred(pixels, sigma) for sigma in _SIGMAS])
@@ -97,7 +103,7 @@ def _spots(picture: Image.Image, count: int) -> _Spots:
     level, y, x = (index + 1 for index in np.unravel_index(peaks, around.shape))
 
     # Large spots come first, since a copy at another size loses or gains the small ones.
-    chosen = np.argsort(-strength[level, y, x] * _SIGMAS[level], kind="stable")[:count]
+    chosen = np.argsort(-strength[level, y, x] * _SIGMAS[level] ** 2, kind="stable")[:count]
     level, y, x = level[chosen], y[chosen], x[chosen]
     peak = strength[level, y, x]
     radius = 1.4 * _SIGMAS[level] * 2 ** (_summit(strength[level - 1, y, x], peak, strength[level + 1, y, x]) / 3)
@@ -106,9 +112,12 @@ def _spots(picture: Image.Image, count: int) -> _Spots:
 
     reach = radius[:, None] * _GRID
     patches = _sampled(levels, level, down[:, None] + reach, across[:, None] + reach)
-    spots = _Spots(np.ones((count, 3), np.float32), np.zeros((count, _GRID.size**2), np.float32))
+    outline = _unit(np.asarray(picture.resize((_GRID.size,) * 2, Image.Resampling.BOX), np.float32).ravel())
+    spots = Landmarks(
+        np.ones((count, 3), np.float32), np.zeros((count, outline.size), np.float32), outline, picture.size
+    )
     spots.places[: len(chosen)] = np.stack([across + 0.5, down + 0.5, radius], axis=1)
-    spots.patches[: len(chosen)] = _unit(patches.reshape(-1, _GRID.size**2))
+    spots.patches[: len(chosen)] = _unit(patches.reshape(-1, outline.size))
     return spots
 
 
@@ -126,10 +135,6 @@ def _sampled(levels: Floats, level: np.typing.NDArray[np.intp], rows: Floats, co
     upper, lower = (levels.take(at) * (1 - across) + levels.take(at + 1) * across for at in (corner, corner + width))
     grids: Floats = upper * (1 - down) + lower * down
     return grids
-
-
-def _outline(picture: Image.Image) -> Floats:
-    return _unit(np.asarray(picture.resize((_GRID.size,) * 2, Image.Resampling.BOX), np.float32).ravel())
 
 
 def _flip(patches: Floats) -> Floats:

@@ -8,13 +8,12 @@ import numpy as np
 from PIL import Image
 
 Floats = np.typing.NDArray[np.floating[Any]]
-Box = tuple[float, float, float, float]
 
-_MIN_SIDE = 12
-_MIN_DETAIL = 150  # Pixels.
-_NOISE = 1.0  # Grey levels of detail that compression may add or take.
+_MIN_CORNERS = 80
+_NOISE = 1.3  # Grey levels of detail that compression may add or take.
 _INSIDE = 0.9  # One of the two pictures must lie this far within the other.
-_STAGES = ((600, 4, 0.5), (2500, 2, 0.5), (10_000, 1, 0))  # Pixels compared, steps taken, and the score to go on.
+_MAX_COVERED = 0.5
+_STAGES = ((600, 4, 0.25), (2500, 2, 0.4), (8000, 2, 0.58))  # Pixels compared, steps taken, and the score to go on.
 
 
 class Placement(NamedTuple):
@@ -26,33 +25,61 @@ class Placement(NamedTuple):
     down: float
 
 
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def area(self) -> float:
+        return max(0, self.right - self.left) * max(0, self.bottom - self.top)
+
+    def within(self, other: "Box") -> "Box":
+        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+    def mirrored(self, width: int) -> "Box":
+        return self._replace(left=width - self.right, right=width - self.left)
+
+
 class Likeness(NamedTuple):
     score: float  # 1 for the same detail, about 0 for strangers.
     box: Box  # The part of the copy that was compared.
+    share: float  # How much of the known picture that is.
+
+
+class _Overlap(NamedTuple):
+    """The fine detail of what both pictures show. It is blank where something covers the copy."""
+
+    box: Box
+    ours: Floats
+    theirs: Floats
+    covered: float
 
 
 def has_detail(picture: Image.Image) -> bool:
-    return min(picture.size) >= _MIN_SIDE and _corners(_detail(np.asarray(picture, np.float32))) >= _MIN_DETAIL
+    return _corners(_detail(picture)[0]) >= _MIN_CORNERS
 
 
 def compare(copy: Image.Image, known: Image.Image, placement: Placement) -> Likeness | None:
-    """Corrects a rough placement from coarse to fine, and gives up as soon as the two are clearly strangers."""
+    """Corrects a rough placement from coarse to fine. None as soon as the two are found to be strangers."""
     copy, known = copy.convert("F"), known.convert("F")
     for pixels, steps, least in _STAGES:
         for _ in range(steps):
-            if not (pair := _overlap(copy, known, placement, pixels)):
+            if not (overlap := _overlap(copy, known, placement, pixels)):
                 return None
-            box, ours, theirs = pair
-            placement = _corrected(placement, box, ours, theirs)
-        score = _agreement(ours, theirs)
+            placement = _corrected(placement, overlap)
+        box, ours, theirs, covered = overlap
+        # Each way by itself, since a shared horizon or doorway makes strangers agree in one.
+        score = min(_correlation(np.diff(ours, axis=axis), np.diff(theirs, axis=axis)) for axis in (0, 1))
         if score < least:
             return None
-    share = area(box) / min(copy.width * copy.height, known.width * known.height / placement.across / placement.down)
-    return Likeness(score, box) if share >= _INSIDE and min(_corners(ours), _corners(theirs)) >= _MIN_DETAIL else None
-
-
-def area(box: Box) -> float:
-    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+    share = box.area * placement.across * placement.down / (known.width * known.height)
+    inside = max(share, box.area / (copy.width * copy.height)) >= _INSIDE
+    corners = min(_corners(ours), _corners(theirs))
+    # The less there is to compare, the better strangers agree by chance.
+    beyond_chance = corners >= _MIN_CORNERS and score >= least + 35 / corners
+    return Likeness(score, box, share) if inside and beyond_chance and covered <= _MAX_COVERED else None
 
 
 def blurred(pixels: Floats, sigma: float) -> Floats:
@@ -69,27 +96,29 @@ def _gaussian(length: int, sigma: float) -> Floats:
     return matrix
 
 
-def _overlap(copy: Image.Image, known: Image.Image, at: Placement, pixels: int) -> tuple[Box, Floats, Floats] | None:
-    """The detail of what both show, no finer than either has it."""
+def _overlap(copy: Image.Image, known: Image.Image, at: Placement, pixels: int) -> _Overlap | None:
     if min(at.across, at.down) <= 0:
         return None
-    left, top = max(0, -at.x / at.across), max(0, -at.y / at.down)
-    right, bottom = min(copy.width, (known.width - at.x) / at.across), min(copy.height, (known.height - at.y) / at.down)
-    box = left, top, right, bottom
-    scale = min(1, at.across, at.down, math.sqrt(pixels / max(1, area(box))))
-    size = round((right - left) * scale), round((bottom - top) * scale)
-    if min(size) < _MIN_SIDE / 2:
+    reach = Box(-at.x / at.across, -at.y / at.down, (known.width - at.x) / at.across, (known.height - at.y) / at.down)
+    box = reach.within(Box(0, 0, *copy.size))
+    scale = min(1, at.across, at.down, math.sqrt(pixels / max(1, box.area)))
+    size = round((box.right - box.left) * scale), round((box.bottom - box.top) * scale)
+    if min(size) < 6:
         return None
     there = np.clip(np.multiply(box, (at.across, at.down) * 2) + (at.x, at.y) * 2, 0, known.size * 2)
-    ours = copy.resize(size, Image.Resampling.BICUBIC, box)
-    theirs = known.resize(size, Image.Resampling.BICUBIC, tuple(there))
-    return box, _detail(np.asarray(ours)), _detail(np.asarray(theirs))
+    ours, our_contrast = _detail(copy.resize(size, Image.Resampling.BICUBIC, box))
+    theirs, their_contrast = _detail(known.resize(size, Image.Resampling.BICUBIC, tuple(there)))
+    gain = our_contrast / their_contrast
+    clear = gain < 2 * max(0.5, np.median(gain))  # Text or a badge adds contrast where it lies.
+    return _Overlap(box, ours * clear, theirs * clear, 1 - float(clear.mean()))
 
 
-def _detail(pixels: Floats) -> Floats:
-    """Fine detail at an even contrast, so that a tint changes nothing and no bold edge outweighs the rest."""
-    fine = blurred(pixels, 0.7) - blurred(pixels, 1.8)
-    return fine / np.sqrt(blurred(fine**2, 2.5) + _NOISE**2)
+def _detail(picture: Image.Image) -> tuple[Floats, Floats]:
+    """Fine detail, evened out so that no tint matters and no bold edge outweighs the rest; and its contrast."""
+    pixels = np.asarray(picture, np.float32)
+    fine = blurred(pixels, 0.8) - blurred(pixels, 1.8)
+    contrast = np.sqrt(blurred(fine**2, 2) + _NOISE**2)
+    return fine / contrast, contrast
 
 
 def _corners(detail: Floats) -> float:
@@ -100,19 +129,19 @@ def _corners(detail: Floats) -> float:
     return float((weaker > 0.02).sum())
 
 
-def _agreement(ours: Floats, theirs: Floats) -> float:
+def _correlation(ours: Floats, theirs: Floats) -> float:
     return float((ours * theirs).sum() / math.sqrt((ours**2).sum() * (theirs**2).sum() + 1e-6))
 
 
-def _corrected(at: Placement, box: Box, ours: Floats, theirs: Floats) -> Placement:
+def _corrected(at: Placement, overlap: _Overlap) -> Placement:
     """One Gauss-Newton step towards the shift and stretch that make the two alike."""
+    (left, top, right, bottom), ours, theirs, _ = overlap
     height, width = ours.shape
     down, across = np.gradient((ours + theirs) / 2)
     x, y = np.arange(width) + 0.5, np.arange(height)[:, None] + 0.5
     slopes = np.stack([across, down, across * x, down * y]).reshape(4, -1)
     normal = slopes @ slopes.T + 1e-3 * np.eye(4)
     shift_x, shift_y, grow_x, grow_y = np.linalg.solve(normal, slopes @ (ours - theirs).ravel())
-    left, top, right, bottom = box
     return Placement(
         at.x + at.across * (shift_x * (right - left) / width - grow_x * left),
         at.y + at.down * (shift_y * (bottom - top) / height - grow_y * top),

@@ -12,21 +12,22 @@ from provider_mcp.media import decode
 from provider_mcp.media.likeness import has_detail
 
 PIXELS = 128 * 128
-MAX_SIDE = 512
+MIN_SIDE, MAX_SIDE = 12, 512
 MAX_BYTES = 2280  # Which makes about 3,000 characters.
 _PREFIX = "data:image/webp;base64,"
 
 
 def look_of(file: BinaryIO) -> str | None:
     """Of a photo, or of a video's first frame. None if it is too plain to be known, or cannot be decoded."""
-    grey = thumbnail(file)
-    if grey is None:
-        return None
+    return packed(grey) if (grey := thumbnail(file)) else None
+
+
+def packed(grey: Image.Image) -> str | None:
     for quality in (95, 85, 75, 60, 45, 30, 15, 0):
-        packed = io.BytesIO()
-        grey.save(packed, "WEBP", quality=quality)
-        if packed.tell() <= MAX_BYTES:
-            return _PREFIX + base64.b64encode(packed.getvalue()).decode()
+        output = io.BytesIO()
+        grey.save(output, "WEBP", quality=quality)
+        if output.tell() <= MAX_BYTES:
+            return _PREFIX + base64.b64encode(output.getvalue()).decode()
     return None
 
 
@@ -34,7 +35,8 @@ def unpacked(look: str) -> Image.Image | None:
     """None if the text is not a look: records can be edited by hand."""
     try:
         grey = Image.open(io.BytesIO(base64.b64decode(look.removeprefix(_PREFIX))), formats=["WEBP"])
-        return grey.convert("L") if max(grey.size) <= MAX_SIDE and grey.width * grey.height <= 2 * PIXELS else None
+        fits = min(grey.size) >= MIN_SIDE and max(grey.size) <= MAX_SIDE and grey.width * grey.height <= 2 * PIXELS
+        return grey.convert("L") if fits else None
     except (OSError, ValueError):
         return None
 
@@ -48,11 +50,16 @@ def thumbnail(file: BinaryIO) -> Image.Image | None:
     scale = _scale(*whole.size)
     size = max(1, round(whole.width * scale)), max(1, round(whole.height * scale))
     grey = decode.flattened(whole).convert("L").resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
-    return grey if has_detail(grey) else None
+    return grey if min(size) >= MIN_SIDE and has_detail(grey) else None
 
 
 def _pixels(file: BinaryIO) -> Image.Image:
-    picture = decode.Picture(file)
+    try:
+        picture = decode.Picture(file)
+    except Refusal:
+        from provider_mcp.media import video  # Few sites need it, and it is slow to load.
+
+        return video.first_picture(file)
     return picture.decode(scale=2 * _scale(*picture.size))
 
 

@@ -1,25 +1,62 @@
 """Knows a file that has no record by its look. For workers only; the decoders load when they are first needed."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.store import content, paths
+from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder, open_project
+from provider_mcp.store.paths import Parts
 from provider_mcp.store.records import Record, Stored, all_records
 
 if TYPE_CHECKING:
+    from PIL import Image
+
     from provider_mcp.media.gallery import Gallery
+
+
+EDIT_TOOL = "site_record_edit"
+
+
+class Resemblance(NamedTuple):
+    closest: Sequence[Record] = ()  # One for each origin that the picture shows, the owner's pictures among them.
+    tied: bool = False  # Some of those look the same, so the picture may show only one of them.
+    stocks: frozenset[str] = frozenset()  # Also the origins that a closer one beat.
+
+
+class Examined(NamedTuple):
+    digests: Digests
+    look: str | None
+    resemblance: Resemblance
+
+
+def is_edit(record: Record) -> bool:
+    return (record.recipe or {}).get("tool") == EDIT_TOOL
 
 
 def stock_in(root: Path, slug: str, file: BinaryIO) -> list[Record]:
     """`Origins.by_look`, as a job for one file."""
     with open_project(root, slug) as project:
-        records = [entry.record for entry in all_records(project) if isinstance(entry, Stored)]
-        return Origins(project, records).by_look(file)
+        return Origins(project, _sound_records(project)).by_look(file)
+
+
+def examine(root: Path, slug: str, files: Sequence[Parts]) -> list[Examined]:
+    """A job. The files' own records are left out, so that recording them does not change the answer."""
+    from provider_mcp.media import look
+
+    with open_project(root, slug) as project:
+        seen = []
+        for parts in files:
+            with project.read(*parts) as file:
+                seen.append((content.digests(file), look.thumbnail(file)))
+        own = {digests.sha256 for digests, _ in seen}
+        origins = Origins(project, (record for record in _sound_records(project) if record.sha256 not in own))
+        return [Examined(digests, look.packed(grey) if grey else None, origins.of(grey)) for digests, grey in seen]
 
 
 class Origins:
@@ -27,40 +64,43 @@ class Origins:
 
     def __init__(self, project: Folder, records: Iterable[Record]) -> None:
         self._project = project
-        self._records = list(records)
-        self._has_stock = any(record.is_stock for record in self._records)
+        self._files: dict[str, list[Record]] = defaultdict(list)
+        for record in records:
+            self._files[record.sha256].append(record)
+        self._has_stock = any(record.is_stock for records in self._files.values() for record in records)
 
     def by_look(self, file: BinaryIO) -> list[Record]:
         """A record for each piece of stock that this is a resized, converted, cropped or mirrored copy of."""
-        return [record for record in self.resembled(file) if record.is_stock] if self._has_stock else []
-
-    def resembled(self, file: BinaryIO) -> list[Record]:
-        """As `by_look`, with the owner's pictures too."""
+        if not self._has_stock:
+            return []
         from provider_mcp.media.look import thumbnail
 
-        if not (picture := thumbnail(file)) or not self._known:
-            return []
-        gallery, records = self._known
-        closest = {record.stock: record for number in reversed(gallery.find(picture)) for record in records[number]}
-        return [closest[stock] for stock in sorted(closest)]
+        return [record for record in self.of(thumbnail(file)).closest if record.is_stock]
+
+    def of(self, thumbnail: "Image.Image | None") -> Resemblance:
+        if not thumbnail:
+            return Resemblance()
+        gallery, files = self._gallery
+        matches, best, tied = gallery.find(thumbnail)
+        closest = {record.stock: record for match in reversed(best) for record in files[match.number]}
+        stocks = frozenset(stock for match in matches for stock in match.makers)
+        return Resemblance([closest[stock] for stock in sorted(closest)], tied, stocks)
 
     @cached_property
-    def _known(self) -> "tuple[Gallery, list[list[Record]]] | None":
-        """Every look, and the records that have it."""
-        from provider_mcp.media.gallery import Gallery
-        from provider_mcp.media.look import unpacked
+    def _gallery(self) -> "tuple[Gallery, list[list[Record]]]":
+        """Also the records of each picture in it."""
+        from provider_mcp.media.gallery import Gallery, Known
 
-        sharing: dict[str, list[Record]] = {}
-        for record in self._records:
-            if look := record.look or self._look_of_old(record):
-                sharing.setdefault(look, []).append(record)
-        known = [(picture, records) for look, records in sharing.items() if (picture := unpacked(look))]
-        if not known:
-            return None
-        gallery = Gallery((picture, frozenset(record.stock for record in records)) for picture, records in known)
-        return gallery, [records for _, records in known]
+        known: dict[object, tuple[Known, list[Record]]] = {}
+        for records in sorted(self._files.values(), key=lambda records: (records[0].bytes, records[0].sha256)):
+            makers = frozenset(record.stock for record in records)
+            picture = makers, _picture(records[0])
+            if picture not in known and (look := next(filter(None, map(self._look_of, records)), None)):
+                mixed = len(makers) == 1 and all(map(is_edit, records))
+                known[picture] = Known(look, makers, mixed), records
+        return Gallery(each for each, _ in known.values()), [records for _, records in known.values()]
 
-    def _look_of_old(self, record: Record) -> str | None:
+    def _look_of(self, record: Record) -> str | None:
         """Formats 1 and 2 keep no look, so it is taken from the file, if that is still as recorded."""
         from provider_mcp.media.look import look_of
 
@@ -71,4 +111,16 @@ class Origins:
             ):
                 if content.digests(file).sha256 == record.sha256:
                     return look_of(file)
-        return None
+        return record.look
+
+
+def _picture(record: Record) -> object:
+    """The same for all widths of a crop in format 2, of which one is enough to decode."""
+    recipe = record.recipe or {}
+    if record.schema_version < 3 and "width" in recipe:
+        return record.derived_from, str(recipe | {"width": 0})
+    return record.look or record.sha256
+
+
+def _sound_records(project: Folder) -> Iterable[Record]:
+    return (entry.record for entry in all_records(project) if isinstance(entry, Stored))
