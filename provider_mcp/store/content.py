@@ -19,6 +19,7 @@ MEDIA_TYPES = {
     ".mp4": "video/mp4",
     ".webm": "video/webm",
 }
+KNOWN_TYPES = MEDIA_TYPES | {".heic": "image/heic", ".mov": "video/quicktime"}  # Also those of originals.
 DOWNLOADABLE = {"photo": (".jpg", ".jpeg", ".png", ".webp"), "video": (".mp4",)}
 _BLOCK = 256 * 1024
 _HEAD = 2048
@@ -48,6 +49,13 @@ def digests(file: BinaryIO) -> Digests:
         fast.update(block)
         sha.update(block)
     return Digests(size, fast.hexdigest(), sha.hexdigest())
+
+
+def fast_digest(file: BinaryIO) -> str:
+    digest = blake3()
+    for block in blocks(file):
+        digest.update(block)
+    return digest.hexdigest()
 
 
 def sniff(file: BinaryIO) -> str:

@@ -1,0 +1,127 @@
+"""The steps by which a project changes, under its lock. Each is durable before the next begins."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+
+from provider_mcp.core.errors import Refusal
+from provider_mcp.store.folder import Folder
+from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.records import Damaged, Record, Stored, read_record
+from provider_mcp.store.staging import LEFTOVER_PREFIX, Staged
+
+
+class Transaction:
+    """Additions are taken back on a failure. Once a file is replaced or removed, the only way is forward."""
+
+    def __init__(self, project: Folder, held: ExitStack) -> None:
+        self._project, self._held = project, held
+        self._undo: list[Callable[[], None]] = []
+
+    def record(self, record: Record) -> Stored:
+        with suppress(FileNotFoundError), self._project.descend(record.parts[:-1]) as folder:
+            if folder.stat(record.parts[-1]):  # An earlier try got this far.
+                stored = read_record(folder, record.parts[-1])
+                if isinstance(stored, Damaged):
+                    raise stored.refusal()
+                settle(self._project, record.parts[:-1])
+                return stored
+        self.write(record.parts, record.model_dump_json(indent=2, exclude_none=True))
+        return Stored(record.parts, record)
+
+    def write(self, parts: Parts, text: str) -> None:
+        self._undo.append(partial(self._remove_if_empty, parts[:-1]))
+        staged = self._held.enter_context(Staged(self._project, parts[:-1]))
+        staged.file.write(f"{text}\n".encode())
+        staged.sync()
+        self.link({parts: staged})
+
+    def link(self, files: Mapping[Parts, Staged]) -> None:
+        """Gives synced files their names, over nothing."""
+        folders = self._folders(files)
+        for parts, staged in files.items():
+            self._undo.append(partial(staged.unlink, folders[parts[:-1]], parts[-1]))
+            try:
+                staged.link(folders[parts[:-1]], parts[-1])
+            except FileExistsError:
+                raise taken(parts) from None
+        for folder in folders.values():
+            folder.sync()
+
+    def supersede(self, files: Mapping[Parts, tuple[os.stat_result, Staged | None]]) -> None:
+        """Puts a synced file, or nothing, in place of each file that is still as the caller saw it."""
+        folders = self._folders(files)
+        for parts, (seen, staged) in files.items():
+            folder = folders[parts[:-1]]
+            with self._spare_name(staged) as spare:
+                if _version(folder.stat(parts[-1])) != _version(seen):
+                    raise changed(parts)
+                self._undo.clear()
+                if spare:
+                    os.rename(spare, parts[-1], src_dir_fd=self._project.fd, dst_dir_fd=folder.fd)
+                else:
+                    os.unlink(parts[-1], dir_fd=folder.fd)
+        for folder in folders.values():
+            folder.sync()
+
+    def take_back(self) -> None:
+        # Backwards, stopping at a step that fails, so that no asset outlives its record.
+        with suppress(OSError):
+            for step in reversed(self._undo):
+                step()
+
+    @contextmanager
+    def _spare_name(self, staged: Staged | None) -> Iterator[str | None]:
+        """A rename needs a name to start from. One that a kill leaves is outside `site/`, and is cleared later."""
+        if not staged:
+            yield None
+            return
+        staged.link(self._project, spare := LEFTOVER_PREFIX + secrets.token_hex(8))
+        try:
+            yield spare
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(spare, dir_fd=self._project.fd)
+            raise
+
+    def _folders(self, files: Mapping[Parts, object]) -> dict[Parts, Folder]:
+        paths = dict.fromkeys(parts[:-1] for parts in files)
+        return {path: self._held.enter_context(self._project.descend(path, create=True)) for path in paths}
+
+    def _remove_if_empty(self, parts: Parts) -> None:
+        with suppress(OSError, Refusal), self._project.descend(parts[:-1]) as parent:
+            os.rmdir(parts[-1], dir_fd=parent.fd)
+
+
+@contextmanager
+def transaction(project: Folder) -> Iterator[Transaction]:
+    with project.locked(), ExitStack() as held:
+        steps = Transaction(project, held)
+        try:
+            yield steps
+        except BaseException:
+            steps.take_back()
+            raise
+
+
+def settle(project: Folder, path: Parts) -> None:
+    """Makes what an earlier run did in this folder durable: it may have been killed just before it did."""
+    with suppress(FileNotFoundError), project.descend(path) as folder:
+        folder.sync()
+
+
+def taken(parts: Parts) -> Refusal:
+    return Refusal(f"{show(parts)} already exists and is another file. Nothing is overwritten: choose another name.")
+
+
+def changed(parts: Parts) -> Refusal:
+    return Refusal(
+        f"{show(parts)} has changed since these tools made it, so it is neither replaced nor removed. "
+        "Move it away or delete it, then repeat the call."
+    )
+
+
+def _version(entry: os.stat_result | None) -> tuple[int, ...] | None:
+    return entry and (entry.st_ino, entry.st_size, entry.st_mtime_ns, entry.st_ctime_ns)
