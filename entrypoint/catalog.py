@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 
 from entrypoint.registration import SERVER_NAME, TRANSPORT
 from entrypoint.service import State
-from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY
+from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY
+from provider_mcp.sources.pexels import PEXELS_KEY
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from provider_mcp import __version__
 from provider_mcp.core import logs
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import load_settings
+from provider_mcp.sources.registry import KEY_VARIABLES
 
 app = App(name="workspace-entrypoint", help="Run and look after the workspace.", version=__version__)
 members = App(name="members", help="Choose who may open the plugin page.")
@@ -25,7 +26,7 @@ def run() -> None:
     # Imported here, so that the frequent health check stays light.
     from entrypoint.workspace import Workspace
 
-    settings = load_settings()
+    settings = load_settings(KEY_VARIABLES)
     logs.configure(settings)
     logging.getLogger("entrypoint").setLevel(logs.log.level)
     asyncio.run(Workspace(settings).run())
@@ -34,7 +35,7 @@ def run() -> None:
 @app.command
 def health() -> None:
     """Print the workspace's health. Exit with 0 only if the MCP server and the gateway are ready."""
-    port = load_settings().status_port
+    port = load_settings(KEY_VARIABLES).status_port
     connection = HTTPConnection("127.0.0.1", port, timeout=5)
     try:
         connection.request("GET", "/healthz")
@@ -77,7 +78,7 @@ def list_members() -> None:
 
 
 def _members() -> Members:
-    return Members(load_settings().state_dir)
+    return Members(load_settings(KEY_VARIABLES).state_dir)
 
 
 def main() -> None:

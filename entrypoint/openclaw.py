@@ -9,7 +9,7 @@ from typing import Any
 
 from entrypoint.process import Command, stop
 from provider_mcp.core.errors import Refusal
-from provider_mcp.core.settings import KEY_VARIABLES
+from provider_mcp.sources.registry import KEY_VARIABLES
 
 DEFAULT_PORT = 18789
 CLI_SECONDS = 120

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from provider_mcp.app.server import Server
-from provider_mcp.core.settings import KEY_VARIABLES, Settings
+from provider_mcp.core.settings import Settings
+from provider_mcp.sources.registry import KEY_VARIABLES
 from provider_mcp.tools.definition import PROVIDER_KEYS
 from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import TOOLS, Toolbox
@@ -36,7 +37,9 @@ def rows(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
 
 async def reference() -> str:
     with tempfile.TemporaryDirectory() as state:
-        settings = Settings.model_validate(dict.fromkeys(KEY_VARIABLES, "-") | {"NEURAL_LABS_STATE_DIR": Path(state)})
+        settings = Settings.of(
+            dict.fromkeys(KEY_VARIABLES, "-") | {"NEURAL_LABS_STATE_DIR": Path(state)}, KEY_VARIABLES
+        )
         listed = await Server(Toolbox(Services(settings))).list_tools()
     lines = [INTRODUCTION]
     for tool in listed:

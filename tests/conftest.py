@@ -40,7 +40,7 @@ def start(tmp_path, web):
     @asynccontextmanager
     async def started(**variables):
         folders = {"NEURAL_LABS_PROJECTS_ROOT": tmp_path / "projects", "NEURAL_LABS_STATE_DIR": tmp_path / "state"}
-        settings = Settings.model_validate(KEYS | folders | variables)
+        settings = Settings.of(KEYS | folders | variables, KEYS)
         async with Client(Server(Toolbox(Services(settings)))) as client:
             yield Tools(client, tmp_path)
 

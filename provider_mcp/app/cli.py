@@ -26,13 +26,14 @@ def _toolbox(log_level: str) -> "Toolbox":
 
     from provider_mcp.core import logs
     from provider_mcp.core.settings import load_settings
+    from provider_mcp.sources.registry import KEY_VARIABLES
     from provider_mcp.tools.services import Services
     from provider_mcp.tools.toolbox import Toolbox
 
     # A batch holds several descriptors for each item, and 1,024 is a common soft limit.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16_384)), hard))
-    settings = load_settings()
+    settings = load_settings(KEY_VARIABLES)
     logs.configure(settings, log_level)
     return Toolbox(Services(settings))
 
@@ -106,8 +107,9 @@ def audit(slug: str, /, *, json: bool = False) -> int:
     from provider_mcp.core.redaction import Redactor
     from provider_mcp.core.settings import load_settings
     from provider_mcp.site.audit import audit
+    from provider_mcp.sources.registry import KEY_VARIABLES
 
-    settings = load_settings()
+    settings = load_settings(KEY_VARIABLES)
     keys = settings.keys.values()
     result = audit(root=settings.projects_root, slug=slug, keys=keys)
     print(Redactor(keys).text(result.compact() if json else result.report()))
@@ -124,8 +126,9 @@ def credits(slug: str, /, *, format: Literal["html", "markdown", "json"] = "html
     """
     from provider_mcp.core.settings import load_settings
     from provider_mcp.site.credits import credits_for
+    from provider_mcp.sources.registry import KEY_VARIABLES
 
-    result = credits_for(root=load_settings().projects_root, slug=slug, format=format)
+    result = credits_for(root=load_settings(KEY_VARIABLES).projects_root, slug=slug, format=format)
     print(result.compact() if format == "json" else result.credits)
     if result.note:
         print(result.note, file=sys.stderr)

@@ -10,13 +10,12 @@ import httpx
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.settings import (
     GOOGLE_KEY,
-    KEY_VARIABLES,
     KLIPY_KEY,
-    PEXELS_KEY,
     Settings,
     load_settings,
     settings_in_file,
 )
+from provider_mcp.sources.registry import KEY_VARIABLES
 from provider_mcp.store.content import sniff
 from provider_mcp.store.folder import open_root
 from provider_mcp.store.staging import Staged
@@ -32,10 +31,16 @@ class Check(NamedTuple):
 
 async def examine(live: bool) -> list[Check]:
     try:
-        settings = load_settings()
+        settings = load_settings(KEY_VARIABLES)
     except Refusal as error:
         return [Check("FAIL", "settings", str(error))]
-    checks = [Check("ok", "settings", "from the environment" + (" and a private .env" if settings_in_file() else ""))]
+    checks = [
+        Check(
+            "ok",
+            "settings",
+            "from the environment" + (" and a private .env" if settings_in_file(KEY_VARIABLES) else ""),
+        )
+    ]
     for name in KEY_VARIABLES:
         missing = "missing, so its tools are not listed. Set it in .env (see .env.example), then chmod 600 .env"
         checks.append(Check("ok", name, "set") if name in settings.keys else Check("warn", name, missing))
@@ -110,14 +115,13 @@ async def _providers(services: Services) -> list[Check]:
         ),
         ("Google Geocoding", GOOGLE_KEY, lambda: services.geocoding.forward("London", None, None)),
         ("KLIPY", KLIPY_KEY, lambda: services.klipy.search("hello", 8)),
-        ("Pexels", PEXELS_KEY, lambda: services.pexels.check()),
     ]
     checks = []
-    for name, key, call in calls:
-        if key in services.settings.keys:
-            try:
-                await call()
-                checks.append(Check("ok", name, "answers"))
-            except Refusal as error:
-                checks.append(Check("FAIL", name, str(error)))
+    keyed = [(name, call) for name, key, call in calls if key in services.settings.keys]
+    for name, call in keyed + services.stock.probes():
+        try:
+            await call()
+            checks.append(Check("ok", name, "answers"))
+        except Refusal as error:
+            checks.append(Check("FAIL", name, str(error)))
     return checks

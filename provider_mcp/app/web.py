@@ -14,7 +14,7 @@ from provider_mcp.app.server import Server
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.logs import log
 from provider_mcp.core.models import MAX_REQUEST_BYTES
-from provider_mcp.tools.definition import PROVIDER_KEYS
+from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.tools.toolbox import TOOLS, Toolbox
 
 HOST = "127.0.0.1"
@@ -46,13 +46,16 @@ class _Uvicorn(uvicorn.Server):
 
 
 def health(toolbox: Toolbox) -> dict[str, Any]:
-    providers = {provider: key in toolbox.services.settings.keys for provider, key in PROVIDER_KEYS.items()}
+    providers = {name: provider.key_variable in toolbox.services.settings.keys for name, provider in PROVIDERS.items()}
     return {
         "status": "ok",
         "googleConfigured": providers["googlePlaces"],
-        "klipyConfigured": providers["klipy"],
-        "pexelsConfigured": providers["pexels"],
+        **{f"{name}Configured": ready for name, ready in providers.items() if not name.startswith("google")},
         "providers": providers,
+        "providerDetails": [
+            {"id": name, "name": provider.title, "keyVariable": provider.key_variable}
+            for name, provider in PROVIDERS.items()
+        ],
         "tools": list(toolbox.available),
         "toolDetails": [
             {"name": tool.name, "title": tool.title, "description": tool.description, "writes": tool.writes}

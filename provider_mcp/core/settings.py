@@ -2,18 +2,23 @@
 
 import os
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from provider_mcp.core.env_file import read_env_file
 from provider_mcp.core.errors import Refusal, explain
 
 MIB = 1024 * 1024
-KEY_VARIABLES = GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY = "GOOGLE_PLACES_API_KEY", "KLIPY_API_KEY", "PEXELS_API_KEY"
+GOOGLE_KEY, KLIPY_KEY = "GOOGLE_PLACES_API_KEY", "KLIPY_API_KEY"
 # httpx reads these from the environment itself.
 NETWORK_VARIABLES = "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE"
+
+
+def _default_state_dir() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "neural-labs-tools"
 
 
 def _plain_key(value: str) -> str:
@@ -22,11 +27,7 @@ def _plain_key(value: str) -> str:
     return value
 
 
-def _default_state_dir() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "neural-labs-tools"
-
-
-Key = Annotated[str, AfterValidator(_plain_key)]
+_KEYS = TypeAdapter(dict[str, Annotated[str, AfterValidator(_plain_key)]])
 Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.abspath(os.path.expanduser(path))))]
 Port = Annotated[int, Field(ge=1, le=65535)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
@@ -35,9 +36,7 @@ LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidat
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    google_key: Key | None = Field(None, alias=GOOGLE_KEY, repr=False)
-    klipy_key: Key | None = Field(None, alias=KLIPY_KEY, repr=False)
-    pexels_key: Key | None = Field(None, alias=PEXELS_KEY, repr=False)
+    keys: dict[str, str] = Field(repr=False)  # Those that are set, by variable.
     projects_root: Folder = Field(Path("/home/node/workspace/projects"), alias="NEURAL_LABS_PROJECTS_ROOT")
     state_dir: Folder = Field(default_factory=_default_state_dir, alias="NEURAL_LABS_STATE_DIR")
     mcp_port: Port = Field(8792, alias="NEURAL_LABS_WORKSPACE_MCP_PORT")
@@ -48,24 +47,25 @@ class Settings(BaseModel):
     max_video_bytes: int = Field(25 * MIB, gt=0, alias="NEURAL_LABS_MAX_VIDEO_BYTES")
     log_level: LogLevel | None = Field(None, alias="NEURAL_LABS_LOG_LEVEL")
 
-    @property
-    def keys(self) -> dict[str, str]:
-        """The configured keys, by variable."""
-        values = self.google_key, self.klipy_key, self.pexels_key
-        return {name: key for name, key in zip(KEY_VARIABLES, values, strict=True) if key}
+    @classmethod
+    def of(cls, variables: Mapping[str, object], key_variables: Sequence[str]) -> Self:
+        """`key_variables` come from the list of providers, which this package lies below."""
+        keys = {name: str(key) for name in key_variables if (key := variables.get(name))}
+        try:
+            _KEYS.validate_python(keys)
+            return cls.model_validate({**variables, "keys": keys})
+        except ValidationError as error:
+            raise Refusal(f"{explain(error)}. Correct it in the environment or in .env.") from None
 
 
-def settings_in_file() -> dict[str, str]:
-    return read_env_file(field.alias for field in Settings.model_fields.values() if field.alias)
+def settings_in_file(key_variables: Sequence[str]) -> dict[str, str]:
+    return read_env_file([*key_variables, *(field.alias for field in Settings.model_fields.values() if field.alias)])
 
 
-def load_settings() -> Settings:
-    from_file = settings_in_file()
+def load_settings(key_variables: Sequence[str]) -> Settings:
+    from_file = settings_in_file(key_variables)
     for name in NETWORK_VARIABLES:
         if from_file.get(name) and not os.environ.get(name):
             os.environ[name] = from_file[name].strip()
     values = {name: value.strip() for name, value in {**from_file, **os.environ}.items() if value.strip()}
-    try:
-        return Settings.model_validate(values)
-    except ValidationError as error:
-        raise Refusal(f"{explain(error)}. Correct it in the environment or in .env.") from None
+    return Settings.of(values, key_variables)

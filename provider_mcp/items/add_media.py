@@ -4,25 +4,22 @@ import re
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
-from urllib.parse import unquote
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
-from provider_mcp.core.text import clean
-from provider_mcp.items import stock
+from provider_mcp.items.workshop import Workshop
 from provider_mcp.media import mp4, plan
 from provider_mcp.media.cut import Focus
 from provider_mcp.media.plan import Clip, Role, Size
 from provider_mcp.site import attribution, markup
-from provider_mcp.sources.pexels import Photo, Video
-from provider_mcp.sources.pexels_media import Source, files_within, photo_source, video_sources
+from provider_mcp.sources.library import Want
 from provider_mcp.sources.selection import Selection
+from provider_mcp.sources.source import Media
 from provider_mcp.store import content, installer, paths
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.records import Origin, Recipe, Record, Stored
 from provider_mcp.store.staging import Staged
-from provider_mcp.tools.services import Services
 from provider_mcp.workers.remote import Remote
 
 if TYPE_CHECKING:
@@ -68,21 +65,16 @@ def stem_of(name: str) -> Parts:
 
 
 class _PhotoJob:
-    def __init__(self, photo: Photo, request: Request) -> None:
+    def __init__(self, photo: Media, request: Request) -> None:
         self._request = request
-        self.alt = photo.alt or ""
-        size = Size(photo.width, photo.height)
-        width = min(plan.width_to_fetch(size, request.role), photo.width)
-        # A PNG may be transparent. If it is too large as one, it is a photograph.
-        types = ["image/png", "image/jpeg"] if photo.src.original.lower().endswith(".png") else ["image/jpeg"]
-        self.sources = [photo_source(photo, width, media_type) for media_type in types]
+        width = min(plan.width_to_fetch(Size(photo.width, photo.height), request.role), photo.width)
         fetched = Size(width, max(1, round(photo.height * width / photo.width)))
         self.expected = self._outputs(plan.sizes(fetched, request.role))
         self.most_files = len(plan.WIDTHS[request.role])
 
-    async def render(self, services: Services, origin: Origin, *files: BinaryIO) -> list[Output]:
+    async def render(self, workshop: Workshop, origin: Origin, *files: BinaryIO) -> list[Output]:
         role, focus, xmp = self._request.role, self._request.focus, attribution.xmp(origin)
-        return self._outputs(await services.workers.photos.run(photo.render, *files, role=role, focus=focus, xmp=xmp))
+        return self._outputs(await workshop.workers.photos.run(photo.render, *files, role=role, focus=focus, xmp=xmp))
 
     def html(self, records: list[Record], alt: str) -> str:
         return markup.image(records, self._request.role, alt)
@@ -103,23 +95,16 @@ class _PhotoJob:
 class _VideoJob:
     most_files = 2
 
-    def __init__(self, video: Video, request: Request, cap: int) -> None:
+    def __init__(self, request: Request) -> None:
         if request.role == "social":
             raise Refusal("The social role is for photos. Give this video another role.")
         self._request = request
-        # Pexels has no text for a video but the words in its page's address.
-        self.alt = clean(re.sub(r"-?\d+$", "", unquote(video.url).rstrip("/").rpartition("/")[2]).replace("-", " "))
-        self.alt = self.alt[:1].upper() + self.alt[1:]
-        # Best is a file that needs no scaling. For a portrait, 720x1280 is as sharp as a landscape's 1280x720.
-        files = files_within(video, cap)
-        fitting = (file for file in files if file.width <= plan.VIDEO_WIDTH and file.height <= 1440)
-        self.sources: list[Source] = video_sources(video, next(fitting, files[-1]).width, cap)
         self.expected = self._outputs(Clip(Size(0, 0), None))
 
-    async def render(self, services: Services, origin: Origin, *files: BinaryIO) -> list[Output]:
+    async def render(self, workshop: Workshop, origin: Origin, *files: BinaryIO) -> list[Output]:
         await in_thread(mp4.measure, files[0])
         credit, xmp = origin.attribution_text, attribution.xmp(origin)
-        return self._outputs(await services.workers.videos.run(video.render, *files, credit=credit, xmp=xmp))
+        return self._outputs(await workshop.workers.videos.run(video.render, *files, credit=credit, xmp=xmp))
 
     def html(self, records: list[Record], alt: str) -> str:
         return markup.video(records[0], records[1], alt)
@@ -132,23 +117,25 @@ class _VideoJob:
         ]
 
 
-async def add(services: Services, project: Folder, request: Request) -> Added:
-    media, query = await services.pexels.selected(request.selection)
-    cap = stock.byte_cap(services, media)
-    job = _PhotoJob(media, request) if isinstance(media, Photo) else _VideoJob(media, request, cap)
+async def add(workshop: Workshop, project: Folder, request: Request) -> Added:
+    def width(full_width: int, full_height: int) -> int:
+        return plan.width_to_fetch(Size(full_width, full_height), request.role)
+
+    is_photo = request.selection.kind == "photo"
+    offer = await workshop.stock.offer(request.selection, Want(width if is_photo else plan.VIDEO_WIDTH))
+    job = _PhotoJob(offer.media, request) if is_photo else _VideoJob(request)
 
     def same_as(output: Output) -> installer.Same:
-        return lambda record: stock.is_of(record, media) and record.recipe == output.recipe
+        return lambda record: request.selection.is_in(record) and record.recipe == output.recipe
 
     found = await in_thread(installer.survey, project, [(each.parts, same_as(each)) for each in job.expected])
     if not all(found):
-        services.workers.warm(photo.render if isinstance(media, Photo) else video.render)
+        workshop.workers.warm(photo.render if is_photo else video.render)
         with ExitStack() as files:
             original = files.enter_context(Staged(project, request.stem[:-1])).file
-            source, _ = await stock.fetch(services, media, job.sources, original)
-            origin = stock.origin_of(media, query, source)
+            origin, _ = await offer.fetch(original)
             staged = [files.enter_context(Staged(project, request.stem[:-1])) for _ in range(job.most_files)]
-            outputs = await job.render(services, origin, original, *(each.file for each in staged))
+            outputs = await job.render(workshop, origin, original, *(each.file for each in staged))
 
             def commit() -> list[Stored]:
                 parent, assets = content.digests(original).blake3, []
@@ -160,5 +147,5 @@ async def add(services: Services, project: Folder, request: Request) -> Added:
 
             found = list(await in_thread(commit))
     records = [stored.record for stored in found if stored]
-    html = job.html(records, job.alt if request.alt is None else request.alt)
+    html = job.html(records, offer.alt if request.alt is None else request.alt)
     return Added(html, attribution.credit_html(records[0]), records[0].trimmed_to_seconds)

@@ -1,12 +1,14 @@
 """Field types for reading provider replies."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 
 from provider_mcp.core.text import clean
-from provider_mcp.providers.http import Upstream
+
+if TYPE_CHECKING:  # The audit reaches this module through the list of providers, and should start without httpx.
+    from provider_mcp.providers.http import Upstream
 
 T = TypeVar("T")
 
@@ -35,14 +37,14 @@ Link = Annotated[str, Field(pattern=r"^(?i:https?)://[^\s\p{C}]+$", max_length=2
 Pixels = Annotated[int, Field(gt=0, le=100_000)]
 
 
-def read_one(upstream: Upstream, model: type[R], data: Any) -> R:
+def read_one(upstream: "Upstream", model: type[R], data: Any) -> R:
     try:
         return model.model_validate(data)
     except ValidationError:
         raise upstream.unexpected("a reply of an unexpected shape") from None
 
 
-def read_items(upstream: Upstream, model: type[R], items: Any, flaw: str = "malformed") -> list[R]:
+def read_items(upstream: "Upstream", model: type[R], items: Any, flaw: str = "malformed") -> list[R]:
     """The well-formed entries. A page with nothing but bad ones is a failure, not "no results"."""
     if not isinstance(items, list):
         raise upstream.unexpected("a reply of an unexpected shape")

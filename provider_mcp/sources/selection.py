@@ -1,27 +1,36 @@
-"""Download tokens: short signed names for one piece of Pexels media."""
+"""Download tokens: short signed names for one piece of stock."""
 
 import hashlib
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from itsdangerous import BadSignature, SignatureExpired, TimestampSigner
 from itsdangerous.signer import HMACAlgorithm
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.sources.registry import SOURCES
+from provider_mcp.sources.source import Kind
+from provider_mcp.store.records import Origin
 
-Kind = Literal["photo", "video"]
 LIFETIME_SECONDS = 3600
 SEARCH_TAG_LENGTH = 4
-MAX_MEDIA_ID = 16**13 - 1  # What 48 characters leave room for.
+_LETTERS = {(each.marks.provider, kind): letter for each in SOURCES for kind, letter in each.token_letters.items()}
+_MEANINGS = {letter: meaning for meaning, letter in _LETTERS.items()}
 
 # The last character of a 16-byte signature has four spellings that decode alike; only ours is taken.
-_SHAPE = re.compile(rf"[pv][\w-]{{{SEARCH_TAG_LENGTH}}}[0-9a-f]{{1,13}}\.[\w-]{{6}}\.[\w-]{{21}}[AQgw]", re.ASCII)
+_SHAPE = re.compile(
+    rf"[{''.join(_MEANINGS)}][\w-]{{{SEARCH_TAG_LENGTH}}}[0-9a-f]{{1,13}}\.[\w-]{{6}}\.[\w-]{{21}}[AQgw]", re.ASCII
+)
 
 
 class Selection(NamedTuple):
+    provider: str
     kind: Kind
     media_id: int
     search_tag: str  # Finds the cached search that offered it, and so its query.
+
+    def is_in(self, origin: Origin) -> bool:
+        return (origin.provider, origin.kind, origin.media_id) == (self.provider, self.kind, self.media_id)
 
 
 class _Truncated(HMACAlgorithm):
@@ -34,8 +43,9 @@ class Selections:
         # The key is random and has no other use, so nothing is derived from it.
         self._signer = TimestampSigner(key, key_derivation="none", algorithm=_Truncated(hashlib.sha256))
 
-    def sign(self, kind: Kind, media_id: int, search_tag: str) -> str:
-        return self._signer.sign(f"{kind[0]}{search_tag}{media_id:x}").decode()
+    def sign(self, selection: Selection) -> str:
+        letter = _LETTERS[selection.provider, selection.kind]
+        return self._signer.sign(f"{letter}{selection.search_tag}{selection.media_id:x}").decode()
 
     def verify(self, token: str) -> Selection:
         try:
@@ -48,7 +58,7 @@ class Selections:
             ) from None
         except BadSignature:
             raise Refusal(
-                "This download token is invalid. Copy a downloadToken exactly as a Pexels search returned it."
+                "This download token is invalid. Copy a downloadToken exactly as a search returned it."
             ) from None
         tag, media_id = payload[1 : 1 + SEARCH_TAG_LENGTH], payload[1 + SEARCH_TAG_LENGTH :]
-        return Selection("photo" if payload[0] == "p" else "video", int(media_id, 16), tag)
+        return Selection(*_MEANINGS[payload[0]], int(media_id, 16), tag)

@@ -3,21 +3,15 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal, get_type_hints
+from typing import Any, get_type_hints
 
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.models import Result
-from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY
+from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.tools.arguments import Arguments
 from provider_mcp.tools.services import Services
 
-Provider = Literal["googlePlaces", "googleGeocoding", "klipy", "pexels"]
-PROVIDER_KEYS: dict[Provider, str] = {
-    "googlePlaces": GOOGLE_KEY,
-    "googleGeocoding": GOOGLE_KEY,
-    "klipy": KLIPY_KEY,
-    "pexels": PEXELS_KEY,
-}
+PROVIDER_KEYS = {name: provider.key_variable for name, provider in PROVIDERS.items()}
 # Both are under the 60 seconds after which MCP clients give up by default.
 LOOKUP_SECONDS, FILE_SECONDS = 25.0, 55.0
 
@@ -31,7 +25,7 @@ class Tool:
     description: str
     arguments: type[Arguments]
     run: Run
-    provider: Provider | None
+    provider: str | None
     writes: bool
     destructive: bool  # It can replace or remove a file.
     open_world: bool  # It can reach a provider.
@@ -47,7 +41,7 @@ class Tool:
 
 def tool(
     title: str,
-    provider: Provider | None = None,
+    provider: str | None = None,
     writes: bool = False,
     destructive: bool = False,
     open_world: bool = False,

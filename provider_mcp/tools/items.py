@@ -72,12 +72,12 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
         nonlocal finished
         try:
             x, y = item.focus or (0.5, 0.5)
-            selection, stem = services.selections.verify(item.download_token), add_media.stem_of(item.name)
+            selection, stem = services.stock.verify(item.download_token), add_media.stem_of(item.name)
             request = add_media.Request(selection, stem, item.role, (x, y), item.alt)
             if claimed.setdefault((stem, selection.kind, item.role == "social"), request) != request:
                 raise Refusal("An earlier item in this call has the same name. Choose another name.")
             async with asyncio.timeout(ITEM_SECONDS):
-                added = await add_media.add(services, project, request)
+                added = await add_media.add(services.workshop, project, request)
         except TimeoutError:
             error = (
                 f"Error: It timed out after {ITEM_SECONDS:g} seconds: Pexels is slow or the server is busy. "

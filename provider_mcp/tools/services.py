@@ -3,14 +3,13 @@
 from functools import cached_property
 
 from provider_mcp.core.redaction import Redactor
-from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY, Settings
+from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, Settings
+from provider_mcp.items.workshop import Workshop
 from provider_mcp.providers.geocoding import Geocoding
 from provider_mcp.providers.http import Network
 from provider_mcp.providers.klipy import Klipy
 from provider_mcp.providers.places import Places
-from provider_mcp.sources.pexels import Pexels
-from provider_mcp.sources.pexels_media import PexelsMedia
-from provider_mcp.sources.selection import Selections
+from provider_mcp.sources.library import Library
 from provider_mcp.state.cache import Cache
 from provider_mcp.state.signing_key import load_signing_key
 from provider_mcp.state.usage import Usage
@@ -22,11 +21,13 @@ class Services:
         self.settings = settings
         self.one_call = False  # True when the process ends with its call, so that no work can outlive it.
         self.redactor = Redactor(settings.keys.values())
-        self.selections = Selections(load_signing_key(settings.state_dir))
+        signing_key = load_signing_key(settings.state_dir)
         self.usage = Usage(settings.state_dir, settings.google_daily_calls)
         self.workers = Workers()
         self._cache = Cache(settings.state_dir)
         self.network = Network(self._cache, self.redactor, self.usage)
+        self.stock = Library(settings, self.network, signing_key)
+        self.workshop = Workshop(settings, self.workers, self.stock)
 
     @cached_property
     def places(self) -> Places:
@@ -39,14 +40,6 @@ class Services:
     @cached_property
     def klipy(self) -> Klipy:
         return Klipy(self.settings.keys[KLIPY_KEY], self.network)
-
-    @cached_property
-    def pexels(self) -> Pexels:
-        return Pexels(self.settings.keys[PEXELS_KEY], self.network)
-
-    @cached_property
-    def pexels_media(self) -> PexelsMedia:
-        return PexelsMedia(self.network)
 
     async def close(self) -> None:
         self.workers.close()

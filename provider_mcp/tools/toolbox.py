@@ -15,7 +15,7 @@ from provider_mcp.core.logs import log
 from provider_mcp.core.models import Result
 from provider_mcp.core.text import clean
 from provider_mcp.state.usage import tab_for
-from provider_mcp.tools import edits, geocoding, gifs, items, pexels_media, pexels_search, places, site
+from provider_mcp.tools import edits, geocoding, gifs, items, pexels_media, places, site, stock_search
 from provider_mcp.tools.arguments import Arguments
 from provider_mcp.tools.definition import PROVIDER_KEYS, Tool
 from provider_mcp.tools.services import Services
@@ -29,8 +29,7 @@ TOOLS = {
         geocoding.google_geocode_address,
         geocoding.google_reverse_geocode,
         gifs.search_gif,
-        pexels_search.pexels_search_photos,
-        pexels_search.pexels_search_videos,
+        *stock_search.TOOLS,
         pexels_media.pexels_download_media,
         pexels_media.pexels_preview_media,
         items.site_add_media,

@@ -6,6 +6,7 @@ import pytest
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import load_settings
+from provider_mcp.sources.registry import KEY_VARIABLES
 from tests.support.parts import ROOT
 
 CLEAN = "PEXELS_API_KEY=abc$DEF#123\nKLIPY_API_KEY=\nNEURAL_LABS_GOOGLE_DAILY_CALLS=40\n"
@@ -19,7 +20,7 @@ def load(tmp_path, monkeypatch):
     def loaded(content, mode=0o600):
         (tmp_path / ".env").write_bytes(content if isinstance(content, bytes) else content.encode())
         (tmp_path / ".env").chmod(mode)
-        return load_settings()
+        return load_settings(KEY_VARIABLES)
 
     return loaded
 

@@ -11,7 +11,7 @@ from collections import Counter
 import pytest
 from blake3 import blake3
 
-from provider_mcp.sources.selection import Selections
+from provider_mcp.sources.selection import Selection, Selections
 from provider_mcp.state.signing_key import load_signing_key
 from tests.robustness import SOAK, traced
 from tests.robustness.syscalls import TRACED, check_order, read_calls
@@ -68,11 +68,17 @@ class Job:
 
     def _download(self, name="new/photo.jpg", media_id=traced.PHOTO_ID):
         where = {"project_slug": SLUG, "relative_path": f"site/assets/{name}"}
-        return "pexels_download_media", {"download_token": self._selections.sign("photo", media_id, "none"), **where}
+        return "pexels_download_media", {
+            "download_token": self._selections.sign(Selection("pexels", "photo", media_id, "none")),
+            **where,
+        }
 
     def _batch(self):
         media = ("photo", traced.PHOTO_ID), ("video", traced.VIDEO_ID)
-        items = [{"download_token": self._selections.sign(*each, "none"), "name": each[0]} for each in media]
+        items = [
+            {"download_token": self._selections.sign(Selection("pexels", *each, "none")), "name": each[0]}
+            for each in media
+        ]
         return "site_add_media", {"project_slug": SLUG, "items": items}
 
     def _edit(self):

@@ -20,7 +20,9 @@ from selectolax.lexbor import LexborHTMLParser
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
 from provider_mcp.site import attribution, markup
-from provider_mcp.sources.selection import MAX_MEDIA_ID, Selections
+from provider_mcp.sources.registry import MARKS
+from provider_mcp.sources.selection import Selection, Selections
+from provider_mcp.sources.source import MAX_MEDIA_ID
 from provider_mcp.store import paths
 from provider_mcp.store.records import Record
 from tests.robustness import SOAK
@@ -29,8 +31,12 @@ from tests.support.web import simulated
 often = settings(max_examples=3000 if SOAK else 200)
 URL_SAFE = string.ascii_letters + string.digits + "-_"
 SIGNER = Selections(bytes(range(32)))
-selections = st.tuples(
-    st.sampled_from(["photo", "video"]), st.integers(1, MAX_MEDIA_ID), st.text(URL_SAFE, min_size=4, max_size=4)
+selections = st.builds(
+    Selection,
+    st.sampled_from([marks.provider for marks in MARKS]),
+    st.sampled_from(["photo", "video"]),
+    st.integers(1, MAX_MEDIA_ID),
+    st.text(URL_SAFE, min_size=4, max_size=4),
 )
 SYNTAX = [*"<>\"'&[]()*_`\\!#|~ \n\0\u202e", "&amp;", "</a>", "<!--", "]]>", "](x)", "<b>", "https://a.example"]
 texts = st.lists(st.sampled_from(SYNTAX) | st.text(max_size=4), max_size=12).map("".join)
@@ -39,7 +45,7 @@ texts = st.lists(st.sampled_from(SYNTAX) | st.text(max_size=4), max_size=12).map
 @often
 @given(selections)
 def test_a_token_is_short_and_names_its_selection(selection):
-    token = SIGNER.sign(*selection)
+    token = SIGNER.sign(selection)
     assert len(token) <= 48
     assert SIGNER.verify(token) == selection
     with pytest.raises(Refusal, match="invalid"):
@@ -49,7 +55,7 @@ def test_a_token_is_short_and_names_its_selection(selection):
 @often
 @given(selections, st.integers(0, 48), st.integers(0, 2), st.text(URL_SAFE + ".=", max_size=2) | st.text(max_size=2))
 def test_any_edit_of_a_token_is_invalid(selection, place, removed, inserted):
-    token = SIGNER.sign(*selection)
+    token = SIGNER.sign(selection)
     edited = token[:place] + inserted + token[place + removed :]
     assume(edited != token)
     with pytest.raises(Refusal, match="invalid"):

@@ -9,10 +9,10 @@ from urllib.parse import quote
 import pytest
 
 from provider_mcp.core.redaction import MASK
-from provider_mcp.core.settings import PEXELS_KEY
 from provider_mcp.demo import launch
 from provider_mcp.demo.simulator import pexels
 from provider_mcp.demo.simulator.messages import KEYS
+from provider_mcp.sources.pexels import PEXELS_KEY
 from tests.robustness.targets import targets, using
 from tests.robustness.wire import MARKER, failure, files_with_a_marker, media_id, tool_call
 from tests.support.clients import SLUG

@@ -129,7 +129,7 @@ def _call_traced(settings, tool, arguments, named, reply, strace):
 
 def _serve(folder):
     folders = {"NEURAL_LABS_PROJECTS_ROOT": folder / "projects", "NEURAL_LABS_STATE_DIR": folder / "state"}
-    settings = Settings.model_validate(KEYS | folders)
+    settings = Settings.of(KEYS | folders, KEYS)
     with _one_thread_on_small_media() as web:
         for line in sys.stdin:
             *call, strace = json.loads(line)

@@ -12,7 +12,7 @@ import psutil
 from provider_mcp.core.models import MAX_RESULT_CHARACTERS
 from provider_mcp.demo import launch
 from provider_mcp.demo.simulator.scenery import SCENES
-from provider_mcp.sources.selection import Selections
+from provider_mcp.sources.selection import Selection, Selections
 from provider_mcp.state.signing_key import load_signing_key
 from tests.support.clients import SLUG
 
@@ -61,7 +61,7 @@ class Watched:
 
     def token(self, kind, serial):
         """One whose search has left the cache, so that using it asks both the API and a media host."""
-        return self._selections.sign(kind, media_id(serial), "gone")
+        return self._selections.sign(Selection("pexels", kind, media_id(serial), "gone"))
 
     def files(self):
         return sorted(str(path.relative_to(self.project)) for path in self.project.rglob("*") if path.is_file())

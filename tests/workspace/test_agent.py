@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageChops, ImageStat
 
 from entrypoint.registration import SKILL
-from provider_mcp.core.settings import KEY_VARIABLES
+from provider_mcp.sources.registry import KEY_VARIABLES
 from provider_mcp.tools.toolbox import TOOLS
 from tests.workspace import model
 from tests.workspace.deployment import Deployment, wait_for

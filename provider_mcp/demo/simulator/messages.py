@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, PEXELS_KEY
+from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY
+from provider_mcp.sources.pexels import PEXELS_KEY
 
 # Each has characters that URL encoding changes, so that a test can look for both spellings.
 KEYS = {

@@ -5,9 +5,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from provider_mcp.core.settings import PEXELS_KEY
 from provider_mcp.demo.simulator import footage, scenery
 from provider_mcp.demo.simulator.messages import KEYS, Request, Response, as_html, as_json, number
+from provider_mcp.sources.pexels import PEXELS_KEY
 
 _SHAPES = {"landscape": (0, 1, 2, 3, 4, 5, 6), "portrait": (7, 8), "square": (9,)}  # By an id's last digit.
 _NAMED_SIZES = "large2x", "large", "medium", "small", "portrait", "landscape", "tiny"

@@ -1,4 +1,4 @@
-"""Pexels search tools."""
+"""The two search tools of each stock source."""
 
 import re
 from typing import Annotated, Literal
@@ -7,9 +7,10 @@ from pydantic import Field
 
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.models import Model, Result
-from provider_mcp.sources.pexels import Photo, Video
+from provider_mcp.sources.registry import SOURCES
+from provider_mcp.sources.source import Search, Source
 from provider_mcp.tools.arguments import Arguments, Limit, Lower, PageNumber, Words, on_text, shaped
-from provider_mcp.tools.definition import tool
+from provider_mcp.tools.definition import Tool
 from provider_mcp.tools.services import Services
 
 COLORS = "red orange yellow green turquoise blue violet pink brown black gray white"
@@ -83,43 +84,51 @@ class Offers(Result):
     note: str
 
 
-def _offers(
-    services: Services, found: list[tuple[Photo, str]] | list[tuple[Video, str]], has_more: bool, left_out: int = 0
-) -> Offers:
+async def _offers(services: Services, source: Source, search: Search, given: _Search) -> Offers:
+    found = await services.stock.search(source.marks.provider, search, given.limit, given.page)
     results = [
         {
-            "downloadToken": services.selections.sign(media.kind, media.id, tag),
-            "alt": media.alt or None if isinstance(media, Photo) else None,
-            "durationSeconds": None if isinstance(media, Photo) else media.duration,
+            "downloadToken": services.stock.sign(selection),
+            "alt": media.alt,
+            "durationSeconds": media.duration,
             "width": media.width,
             "height": media.height,
-            "attributionText": media.attribution,
-            "pageUrl": media.url,
+            "attributionText": source.credit(media),
+            "pageUrl": media.page_url,
         }
-        for media, tag in found
+        for media, selection in found.items
     ]
     note = _GUIDANCE if results else "No match. Try plainer English words (or set locale), or fewer filters."
-    if left_out:
-        note += f" Left out {left_out} that cannot be downloaded."
-    return Offers.model_validate({"results": results, "hasMore": has_more, "note": note})
+    if found.left_out:
+        note += f" Left out {found.left_out} that cannot be downloaded."
+    return Offers.model_validate({"results": results, "hasMore": found.has_more, "note": note})
 
 
-@tool("Search stock photos", "pexels")
-async def pexels_search_photos(given: PhotoSearch, services: Services, progress: Progress) -> Offers:
-    """Search Pexels for free stock photos, images and pictures for a website. Pass a result's downloadToken
-    (valid one hour) to pexels_preview_media or site_add_media."""
-    filters = {"orientation": given.orientation, "color": given.color, "locale": given.locale}
-    page = await services.pexels.search(Photo, given.query, given.limit, given.page, filters)
-    return _offers(services, [(photo, page.tag) for photo in page.items], page.has_more, page.left_out)
+def _tools(source: Source) -> tuple[Tool, Tool]:
+    provider, title = source.marks.provider, source.marks.title
+
+    async def photos(given: PhotoSearch, services: Services, progress: Progress) -> Offers:
+        search = Search("photo", given.query, given.orientation, color=given.color, locale=given.locale)
+        return await _offers(services, source, search, given)
+
+    async def videos(given: VideoSearch, services: Services, progress: Progress) -> Offers:
+        longest = given.max_duration_seconds
+        search = Search("video", given.query, given.orientation, size=given.size, locale=given.locale, longest=longest)
+        return await _offers(services, source, search, given)
+
+    reads = {"writes": False, "destructive": False, "open_world": True}
+    use = "(valid one hour) to pexels_preview_media or site_add_media."
+    of_photos = (
+        f"Search {title} for free stock photos, images and pictures for a website. Pass a result's downloadToken {use}"
+    )
+    of_videos = (
+        f"Search {title} for free stock videos, clips and background footage for a website; "
+        f"pageUrl describes each. Pass a downloadToken {use}"
+    )
+    return (
+        Tool(f"{provider}_search_photos", "Search stock photos", of_photos, PhotoSearch, photos, provider, **reads),
+        Tool(f"{provider}_search_videos", "Search stock videos", of_videos, VideoSearch, videos, provider, **reads),
+    )
 
 
-@tool("Search stock videos", "pexels")
-async def pexels_search_videos(given: VideoSearch, services: Services, progress: Progress) -> Offers:
-    """Search Pexels for free stock videos, clips and background footage for a website; pageUrl describes
-    each. Pass a downloadToken (valid one hour) to pexels_preview_media or site_add_media."""
-    filters = {"orientation": given.orientation, "size": given.size, "locale": given.locale}
-    if longest := given.max_duration_seconds:
-        found, has_more = await services.pexels.short_videos(given.query, given.limit, given.page, filters, longest)
-        return _offers(services, found, has_more)
-    page = await services.pexels.search(Video, given.query, given.limit, given.page, filters)
-    return _offers(services, [(video, page.tag) for video in page.items], page.has_more, page.left_out)
+TOOLS = [tool for source in SOURCES for tool in _tools(source)]

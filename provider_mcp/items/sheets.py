@@ -1,0 +1,63 @@
+"""Numbered contact sheets, kept for a day beside the projects."""
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from blake3 import blake3
+
+from provider_mcp.core.concurrency import in_thread
+from provider_mcp.items.workshop import Workshop
+from provider_mcp.store.folder import Folder, open_root
+from provider_mcp.store.staging import Staged, clear_leftovers
+from provider_mcp.workers.remote import Remote
+
+if TYPE_CHECKING:
+    from provider_mcp.media import sheet
+else:
+    sheet = Remote("provider_mcp.media.sheet")
+
+FOLDER = ".previews"
+KEPT_SHEETS, KEPT_SECONDS = 50, 24 * 3600
+
+
+class Sheet(NamedTuple):
+    path: Path
+    jpeg: bytes
+    missing: list[int]  # The numbers that show no picture.
+
+
+def expect_sheet(workshop: Workshop) -> None:
+    """Lets a worker get ready while the pictures are gathered."""
+    workshop.workers.warm(sheet.compose)
+
+
+async def make_sheet(workshop: Workshop, entries: Sequence[tuple[str, Sequence[BinaryIO]]]) -> Sheet:
+    """Each entry is a caption, and one picture or a video's three."""
+    root = workshop.settings.projects_root
+    with open_root(root) as projects:
+        pictures = (file for _, files in entries for file in files)
+        captions = [(caption, len(files)) for caption, files in entries]
+        jpeg, missing = await workshop.workers.quick.run(sheet.compose, *pictures, captions=captions)
+        return Sheet(root / FOLDER / await in_thread(_save, projects, jpeg), jpeg, missing)
+
+
+def _save(projects: Folder, jpeg: bytes) -> str:
+    name = f"{blake3(jpeg).hexdigest(6)}.jpg"
+    with projects.descend((FOLDER,), create=True) as folder, folder.locked():
+        clear_leftovers(folder)
+        sheets = [entry for entry in folder.entries() if re.fullmatch(r"[0-9a-f]{12}\.jpg", entry.name)]
+        ages = sorted((time.time() - entry.stat(follow_symlinks=False).st_mtime, entry.name) for entry in sheets)
+        for rank, (age, old) in enumerate(ages, start=1):
+            if old == name or rank >= KEPT_SHEETS or age > KEPT_SECONDS:
+                with suppress(OSError):
+                    os.unlink(old, dir_fd=folder.fd)
+        with Staged(folder, ()) as staged:
+            staged.file.write(jpeg)
+            staged.sync()
+            staged.link(folder, name)
+    return name

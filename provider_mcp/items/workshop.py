@@ -1,0 +1,14 @@
+"""What work on items is done with."""
+
+from dataclasses import dataclass
+
+from provider_mcp.core.settings import Settings
+from provider_mcp.sources.library import Library
+from provider_mcp.workers.pool import Workers
+
+
+@dataclass(frozen=True)
+class Workshop:
+    settings: Settings
+    workers: Workers
+    stock: Library
