@@ -8,13 +8,14 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import audits, encoding, every_tool, job, load, searches, start
+from benchmarks import audits, encoding, every_tool, job, leads, load, searches, start
 from benchmarks.rig import Rig
 from benchmarks.table import Target, print_table
 from tests.support.simulator import Simulator
 
 TARGETS = {
     "job": job.measure,
+    "leads": leads.measure,
     "searches": searches.measure,
     "start": start.measure,
     "load": load.measure,

@@ -19,10 +19,10 @@ T = TypeVar("T")
 BASE = "https://places.googleapis.com/v1"
 # Google promises no alphabet for an id, so this bars only what would change a URL's path.
 PLACE_ID = r"[A-Za-z0-9_-][!-.0-~]*"
-MAX_PAGE_TOKEN = 8000
 # The dearest field in a mask sets the price of the call, so each mask is what its tool returns.
 SUMMARY_FIELDS = (
-    "id,displayName,formattedAddress,primaryType,businessStatus,rating,userRatingCount,websiteUri,googleMapsUri"
+    "id,displayName,formattedAddress,primaryType,businessStatus,rating,userRatingCount,websiteUri,googleMapsUri,"
+    "attributions"
 )
 SEARCH_MASK = ",".join(f"places.{field}" for field in SUMMARY_FIELDS.split(",")) + ",nextPageToken"
 DETAILS_MASK = (
@@ -41,13 +41,15 @@ _OPERATOR_FAULTS = {
     "Cannot find matching fields": "Google no longer has a field that this server asks for: update the server",
 }
 _STALE_PHOTO = "This photo_name has expired or is invalid. Use a photos[].name from google_place_details."
+_STALE_PAGE = (
+    "Google no longer takes this page_token. Search again without it, and put the ids that you have in "
+    "exclude_place_ids."
+)
 _CALLER_FAULTS = {
     "Place ID is no longer valid": "This place_id is obsolete. Find the place again with google_places_search.",
     "Place ID": "This place_id is not valid. Copy an id from google_places_search.",
     "photo resource": _STALE_PHOTO,
-    "paging requests must match": (
-        "This page_token belongs to another search. Repeat the first call's arguments with it, or leave it out."
-    ),
+    **dict.fromkeys(("paging requests", "page_token", "pageToken", "page token"), _STALE_PAGE),
     "nsupported type": (
         "Google does not filter by this included_type. Use a business type such as cafe or plumber, or leave it out."
     ),
@@ -71,6 +73,11 @@ class Photo(_Camel):
     google_maps_uri: Maybe[Link] = None
 
 
+class Attribution(_Camel):
+    provider: Name
+    provider_uri: Maybe[Annotated[Link, Field(max_length=500)]] = None
+
+
 class Location(_Camel):
     # Google leaves out a coordinate of exactly 0.
     latitude: float = Field(0, ge=-90, le=90)
@@ -87,6 +94,7 @@ class Place(_Camel):
     user_rating_count: Maybe[Annotated[int, Field(ge=0, le=10**9)]] = None
     website_uri: Maybe[Link] = None
     google_maps_uri: Maybe[Link] = None
+    attributions: Maybe[list[OnErrorOmit[Attribution]]] = None
     location: Maybe[Location] = None
     national_phone_number: Maybe[Name] = None
     international_phone_number: Maybe[Name] = None
@@ -103,7 +111,7 @@ class _Photos(_Camel):
 
 
 class _Paging(_Camel):
-    next_page_token: Maybe[Annotated[str, Field(pattern=r"^[!-~]+$", max_length=MAX_PAGE_TOKEN)]] = None
+    next_page_token: Maybe[Annotated[str, Field(pattern=r"^[!-~]+$", max_length=8000)]] = None
 
 
 class _Media(_Camel):

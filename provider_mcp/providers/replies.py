@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WrapValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator
 
 from provider_mcp.core.text import clean
 
@@ -27,13 +27,21 @@ def _or_none(value: Any, validate: Callable[[Any], Any]) -> Any:
         return None
 
 
+def _whole_url(value: Any) -> Any:
+    """Google leaves the scheme off some links, and owners leave spaces in theirs."""
+    if not isinstance(value, str):
+        return value
+    url = value.strip().replace(" ", "%20")
+    return f"https:{url}" if url.startswith("//") else url
+
+
 # An optional field whose bad value costs the field, not the item.
 Maybe = Annotated[T | None, WrapValidator(_or_none)]
 Name = Annotated[str, AfterValidator(lambda text: clean(text, 100))]
 Sentence = Annotated[str, AfterValidator(clean)]
 Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,60}$")]
 Handle = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=2000)]
-Link = Annotated[str, Field(pattern=r"^(?i:https?)://[^\s\p{C}]+$", max_length=2000)]
+Link = Annotated[str, Field(pattern=r"^(?i:https?)://[^\s\p{C}]+$", max_length=2000), BeforeValidator(_whole_url)]
 Pixels = Annotated[int, Field(gt=0, le=100_000)]
 
 

@@ -3,32 +3,28 @@
 import re
 from typing import Literal
 
+from provider_mcp.providers import website_hosts
+
 WebsiteKind = Literal["none", "social", "directory", "own"]
 
-# A name without a dot stands for that brand in any country: yelp.com, yelp.de, yelp.co.uk.
-_SOCIAL = """facebook fb.com fb.me m.me instagram instagr.am twitter.com x.com tiktok.com youtube.com youtu.be
-linkedin.com pinterest threads.net threads.com snapchat.com wa.me whatsapp.com t.me line.me vk.com weibo.com
-bsky.app nextdoor linktr.ee linkin.bio beacons.ai bio.link lnk.bio taplink.cc"""
-_DIRECTORIES = """yelp tripadvisor yell.com yellowpages pagesjaunes.fr gelbeseiten.de foursquare.com opentable
-thefork quandoo resy.com sevenrooms.com zomato.com deliveroo just-eat justeat ubereats.com doordash.com
-grubhub.com lieferando wolt.com toasttab.com booking.com airbnb expedia checkatrade.com mybuilder.com
-ratedpeople.com trustatrader.com bark.com angi.com homeadvisor.com thumbtack.com houzz bbb.org trustpilot.com
-treatwell fresha.com booksy.com vagaro.com doctolib zocdoc.com etsy.com g.page g.co business.site
-maps.google business.google.com maps.app.goo.gl"""
-
-
-def _hosts(names: str) -> re.Pattern[str]:
-    country = r"\.(?:com|(?:com?\.)?[a-z]{2})"
-    hosts = "|".join(
-        re.escape(name) + (country if "." not in name or name == "maps.google" else "") for name in names.split()
-    )
-    return re.compile(rf"https?://(?:[^/?#@]*\.)?(?:{hosts})\.?(?::\d+)?(?:[/?#]|$)", re.IGNORECASE)
-
-
-_KINDS: dict[WebsiteKind, re.Pattern[str]] = {"social": _hosts(_SOCIAL), "directory": _hosts(_DIRECTORIES)}
+_HOSTS: dict[WebsiteKind, str] = {
+    "social": website_hosts.SOCIAL,
+    "directory": website_hosts.DIRECTORIES,
+    "own": website_hosts.BUILDERS,
+}
+_KINDS = {host: kind for kind, hosts in _HOSTS.items() for host in hosts.split()}
+_HOST = re.compile(r"https?://(?:[^/\\?#]*@)?([^/\\?#:]*)")
+_COUNTRY = re.compile(r"\.(?:com|(?:com?\.)?[a-z]{2})$")
+_MOST_LABELS = 5  # In a listed host, with its country.
 
 
 def website_kind(url: str | None) -> WebsiteKind:
-    if not url:
+    """The longest listed host decides. A host that is not listed is the business's own."""
+    if not url or not (host := _HOST.match(url.lower())):
         return "none"
-    return next((kind for kind, hosts in _KINDS.items() if hosts.match(url)), "own")
+    labels = host[1].rstrip(".").split(".")[-_MOST_LABELS:]
+    for first in range(len(labels)):
+        name = ".".join(labels[first:])
+        if kind := _KINDS.get(name) or _KINDS.get(_COUNTRY.sub(".*", name)):
+            return kind
+    return "own"

@@ -13,6 +13,7 @@ MAX_BYTES = 32 * 1024 * 1024
 SQLITE_FAILURES = sqlite3.Error, UnicodeDecodeError, MemoryError
 PINNED = "!"  # Starts the keys of the few small entries that never make room for others.
 _ROW_OVERHEAD = 256
+_CLOCK_SLACK = 300  # Seconds by which the clock may be set back without losing new entries.
 
 # `position` is the running total of bytes written, so the oldest entries leave by one range delete.
 _SCHEMA = """
@@ -33,7 +34,7 @@ class Cache:
     def get(self, key: str, max_age: float) -> bytes | None:
         now = time.time()
         query = "SELECT key, value FROM entries WHERE key = ? AND stored BETWEEN ? AND ?"
-        rows = self._run(query, key, now - max_age, now)
+        rows = self._run(query, key, now - max_age, now + _CLOCK_SLACK)
         return rows[0] if rows else None
 
     def starting_with(self, prefix: str) -> list[bytes]:

@@ -1,6 +1,5 @@
 """Google Places tools."""
 
-import hashlib
 import re
 from typing import Annotated
 from urllib.parse import urlencode
@@ -9,15 +8,18 @@ from pydantic import Field
 
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.errors import Refusal
-from provider_mcp.core.models import Model
-from provider_mcp.providers.places import MAX_PAGE_TOKEN, PLACE_ID, Photo, Place
+from provider_mcp.core.models import MAX_RESULT_CHARACTERS, Model
+from provider_mcp.providers.place_search import LARGEST_PAGE, Choice, Picked, pick
+from provider_mcp.providers.places import PLACE_ID, Photo, Place
 from provider_mcp.providers.website_kind import WebsiteKind, website_kind
-from provider_mcp.tools.arguments import Arguments, Language, Listed, Region, Words, on_text, shaped
+from provider_mcp.state.usage import current_tab
+from provider_mcp.tools.arguments import Arguments, Language, Listed, Lower, Region, Words, on_text, shaped
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.geocoding import FromGoogle, Point
 from provider_mcp.tools.services import Services
 
-_LARGEST_PAGE = 20
+_LEAD_PAGES = 3  # All that Google gives.
+_ROOM = MAX_RESULT_CHARACTERS - 1000  # For the places. One that the size limit dropped later would be skipped.
 PlaceId = Annotated[
     str,
     Field(max_length=2000),
@@ -31,6 +33,11 @@ PlaceType = Annotated[
 ]
 
 
+class Attribution(Model):
+    provider: str
+    provider_uri: str | None
+
+
 class Summary(Model):
     id: str
     display_name: str | None
@@ -42,6 +49,7 @@ class Summary(Model):
     website_uri: str | None
     website_kind: WebsiteKind
     google_maps_uri: str | None
+    attributions: list[Attribution] | None
 
 
 def _summary(place: Place) -> dict[str, object]:
@@ -49,56 +57,81 @@ def _summary(place: Place) -> dict[str, object]:
         "website_kind": website_kind(place.website_uri),
         # g_mp only tells Google which API made the link, and is longer than the rest of it.
         "google_maps_uri": place.google_maps_uri and re.sub(r"&g_mp=[^&]*", "", place.google_maps_uri),
+        "attributions": [dict(each) for each in (place.attributions or [])[:10]] or None,
     }
 
 
 class Search(Arguments):
     query: Annotated[Words, Field(description="Business name or kind")]
     city: Annotated[Words, Field(description="Without it, results lean to the server's location")] | None = None
-    max_results: int = Field(10, ge=1, le=_LARGEST_PAGE)
+    max_results: int = Field(10, ge=1, le=LARGEST_PAGE)
     included_type: Annotated[PlaceType, Field(description="One place type, e.g. cafe")] | None = None
     region_code: Region | None = None
     language_code: Language | None = None
     exclude_place_ids: Annotated[list[PlaceId], Field(max_length=500), Listed] = Field([])
-    page_token: str | None = Field(
-        None, max_length=MAX_PAGE_TOKEN, description="nextPageToken; keep the other arguments"
+    website_kinds: Annotated[list[Annotated[WebsiteKind, Lower]], Listed] = Field(
+        [], description="Only these; bills up to 3 pages"
     )
+    page_token: str | None = Field(None, max_length=8000, description="nextPageToken; keep the other arguments")
     result_seed: str | None = Field(None, max_length=200, description="Any text: a repeatable shuffle")
 
 
 class Found(FromGoogle):
     results: list[Summary]
     next_page_token: str | None
-    note: str | None = None
+    note: str | None
 
 
 @tool("Search businesses and places", "googlePlaces")
 async def google_places_search(given: Search, services: Services, progress: Progress) -> Found:
     """Find local businesses (restaurants, shops, trades) on Google Maps by name or kind, with address,
     rating and whether each has its own website. Each call is billed."""
-    # A call costs the same whatever its size, so filtering and shuffling start from a full page.
-    whole_page = given.exclude_place_ids or given.result_seed
-    places, next_page = await services.places.search(
-        {
-            "textQuery": f"{given.query} in {given.city}" if given.city else given.query,
-            "pageSize": _LARGEST_PAGE if whole_page else given.max_results,
-            "includedType": given.included_type,
-            "regionCode": given.region_code,
-            "languageCode": given.language_code,
-            "pageToken": given.page_token,
-        }
+    request = {
+        "textQuery": f"{given.query} in {given.city}" if given.city else given.query,
+        "includedType": given.included_type,
+        "regionCode": given.region_code,
+        "languageCode": given.language_code,
+    }
+    picked = await pick(services.places, services.network.cache, request, _choice(given), given.page_token)
+    found = Found(
+        results=[Summary.model_validate(_summary(place)) for place in picked.places],
+        next_page_token=picked.token,
+        note=_note(picked, given),
     )
-    excluded = set(given.exclude_place_ids)
-    kept = [place for place in places if place.id not in excluded]
-    if given.result_seed:
-        kept.sort(key=lambda place: hashlib.sha256(f"{given.result_seed} {place.id}".encode()).digest())
-    note = None
-    if len(kept) > given.max_results:
-        note = f"Shortened to {given.max_results} of this page's {len(kept)}; max_results 20 shows all."
-    elif not kept:
-        note = "Every place on this page was excluded." if places else "No match. Try other words, or add city."
-    results = [Summary.model_validate(_summary(place)) for place in kept[: given.max_results]]
-    return Found(results=results, next_page_token=next_page, note=note)
+    if given.website_kinds:
+        found.billed_calls = current_tab.get().billed
+    return found
+
+
+def _choice(given: Search) -> Choice:
+    excluded, kinds = set(given.exclude_place_ids), set(given.website_kinds)
+
+    def wanted(place: Place) -> bool:
+        if kinds and (website_kind(place.website_uri) not in kinds or place.business_status == "CLOSED_PERMANENTLY"):
+            return False
+        return place.id not in excluded
+
+    return Choice(
+        count=given.max_results,
+        wanted=wanted if kinds or excluded else None,
+        seed=given.result_seed,
+        pages=_LEAD_PAGES if kinds else 1,
+        filter_name=" ".join(sorted(kinds)),
+        room=_ROOM,
+        size=lambda place: len(Summary.model_validate(_summary(place)).model_dump_json(exclude_none=True)),
+    )
+
+
+def _note(picked: Picked, given: Search) -> str | None:
+    if picked.failure:
+        return f"Stopped early; nextPageToken goes on from here. {picked.failure}"
+    if picked.token:
+        return None if picked.places else "No match so far. Go on with nextPageToken."
+    if not (picked.offered or given.page_token):
+        return "No match. Try other words, or add city."
+    if not picked.places or (given.website_kinds and len(picked.places) < given.max_results):
+        return "Google has no more matches for this search. Try other words, or a nearby place."
+    return None
 
 
 class Details(Arguments):

@@ -1,5 +1,6 @@
 """Places API (New) and Geocoding v3."""
 
+import hashlib
 import json
 import re
 import secrets
@@ -19,16 +20,17 @@ def _error(code: int, status: str, message: str, reason: str | None = None) -> R
 
 def _place(serial: int) -> dict[str, Any]:
     place_id = f"ChIJsimulated{serial:014d}"
-    websites = None, f"http://business-{serial}.example/", f"https://www.facebook.com/simulated.{serial}"
+    # Of any 60 in a row, 12 have no site of their own, and one of those has closed.
+    others = {3: None, 6: f"https://www.facebook.com/simulated.{serial}", 12: f"https://simulated{serial}.as.me/"}
     place = {
         "id": place_id,
         "displayName": {"text": f"Simulated Business {serial % 1000}", "languageCode": "en"},
         "formattedAddress": f"{serial % 90 + 1} Example Street, Sampleton EX1 2PL, UK",
         "primaryType": "lodging",
-        "businessStatus": "OPERATIONAL",
+        "businessStatus": "CLOSED_PERMANENTLY" if serial % 60 == 18 else "OPERATIONAL",
         "rating": 4 if serial % 2 else 4.6,
         "userRatingCount": serial % 900,
-        "websiteUri": websites[serial % 3],
+        "websiteUri": others.get(serial % 15, f"http://business-{serial}.example/"),
         "googleMapsUri": f"https://maps.google.com/?cid={serial:019d}&g_mp={'S' * 68}",
         # Every fifth has no shopfront, and so no location. The rest lie on the meridian, whose 0 is left out.
         "location": None if serial % 5 == 0 else {"latitude": 51.47 + serial % 100 / 1e4},
@@ -42,7 +44,7 @@ def _place(serial: int) -> dict[str, Any]:
             {
                 "name": f"places/{place_id}/photos/{secrets.token_urlsafe(320)}",  # New at every call.
                 "authorAttributions": [
-                    {"displayName": f"Simulated Author {index}", "uri": f"https://maps.google.com/maps/contrib/{index}"}
+                    {"displayName": f"Simulated Author {index}", "uri": f"//maps.google.com/maps/contrib/{index}"}
                 ],
                 "googleMapsUri": f"https://www.google.com/maps/place//data=!simulated{index}",
             }
@@ -78,7 +80,7 @@ def places(request: Request) -> Response:
 
 def _search(body: dict[str, Any], mask: list[str]) -> Response:
     size, token = min(body.pop("pageSize", 20), 20), body.pop("pageToken", None)
-    search = number(sorted(body.items()))
+    search = hashlib.shake_256(repr(sorted(body.items())).encode()).hexdigest(200)  # Google's tokens are long too.
     if token and not re.fullmatch(rf"{search}-\d+", token):
         return _error(400, "INVALID_ARGUMENT", "Request parameters for paging requests must match the first.")
     if body.get("includedType") in ("food", "establishment"):
