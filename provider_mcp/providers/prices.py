@@ -1,6 +1,8 @@
-"""Google's list prices of 2026, for the field masks that this server sends."""
+"""Google's list prices in US dollars, for the field masks that this server sends."""
 
 from typing import NamedTuple
+
+PRICES_DATE = "2026"
 
 
 class Sku(NamedTuple):

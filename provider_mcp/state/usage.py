@@ -36,6 +36,7 @@ class Tab:
 
     tool: str
     billed: int = 0
+    left_of_cap: int | None = None  # Set when that is under a tenth.
 
 
 current_tab: ContextVar[Tab] = ContextVar("current_tab")
@@ -73,14 +74,15 @@ class Usage:
         with self._unwritten_lock:
             if not self._unwritten:
                 self._thread.submit(self._write_free)
-            self._unwritten[Entry(_today(), provider, _tab().tool, "")] += 1
+            self._unwritten[Entry(today(), provider, _tab().tool, "")] += 1
 
     @asynccontextmanager
     async def billed(self, provider: str, sku: str, unsent: tuple[type[Exception], ...]) -> AsyncIterator[None]:
         """Counts the request made inside, durably, or refuses it. An error in `unsent` takes the count back."""
         tab, loop = _tab(), asyncio.get_running_loop()
-        entry = Entry(_today(), provider, tab.tool, sku)
-        await loop.run_in_executor(self._thread, self._write_billed, entry, 1)
+        entry = Entry(today(), provider, tab.tool, sku)
+        left = self.google_cap - await loop.run_in_executor(self._thread, self._write_billed, entry, 1)
+        tab.left_of_cap = left if left * 10 < self.google_cap else None
         tab.billed += 1
         try:
             yield
@@ -91,13 +93,13 @@ class Usage:
 
     def google_calls_left(self) -> int | None:
         """Of today's cap. It waits for no other process, and gives the last figure seen if the file is busy."""
-        today = _today()
+        day = today()
         with suppress(Refusal):
-            self._last_seen = {today: self.month(today[:7], wait=0.02)[1].get(today, 0)}
-        return max(self.google_cap - self._last_seen[today], 0) if today in self._last_seen else None
+            self._last_seen = {day: self.counts(day, wait=0.02)[1].get(day, 0)}
+        return max(self.google_cap - self._last_seen[day], 0) if day in self._last_seen else None
 
-    def month(self, month: str, wait: float = LOCK_SECONDS) -> tuple[dict[Entry, int], dict[str, int]]:
-        """The requests of YYYY-MM, and all its billed Google calls by day: also those that are not itemised."""
+    def counts(self, period: str, wait: float = LOCK_SECONDS) -> tuple[dict[Entry, int], dict[str, int]]:
+        """The requests of a month or a day, and all its billed Google calls by day, itemised or not."""
         if not self._path.exists():
             return {}, {}
         with self._transaction("DEFERRED", wait) as database:
@@ -105,7 +107,7 @@ class Usage:
 
             def rows(table: str) -> list[Any]:
                 query = f"SELECT * FROM {table} WHERE day GLOB ? AND calls > 0"
-                return database.execute(query, [f"{month}-*"]).fetchall() if table in tables else []
+                return database.execute(query, [f"{period}*"]).fetchall() if table in tables else []
 
             return {Entry(*entry): calls for *entry, calls in rows("requests")}, dict(rows("google_calls"))
 
@@ -126,14 +128,16 @@ class Usage:
                 for entry, calls in counts.items():
                     _add(database, "requests", entry, calls)
 
-    def _write_billed(self, entry: Entry, calls: int) -> None:
+    def _write_billed(self, entry: Entry, calls: int) -> int:
         with self._writing() as database:
-            if _add(database, "google_calls", (entry.day,), calls) > self.google_cap and calls > 0:
+            spent = _add(database, "google_calls", (entry.day,), calls)
+            if calls > 0 and spent > self.google_cap:
                 raise Refusal(
                     f"The workspace has used its daily cap of {self.google_cap} billed Google calls. Wait until "
                     "00:00 UTC, or ask the operator to raise NEURAL_LABS_GOOGLE_DAILY_CALLS."
                 )
             _add(database, "requests", entry, calls)
+        return spent
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -142,8 +146,8 @@ class Usage:
                 for statement in _SCHEMA:
                     database.execute(statement)
             yield database
-            if self._trimmed_on != _today():
-                self._trimmed_on = _today()
+            if self._trimmed_on != today():
+                self._trimmed_on = today()
                 for table, days in DAYS_KEPT.items():
                     oldest = f"SELECT DISTINCT day FROM {table} ORDER BY day DESC LIMIT 1 OFFSET {days - 1}"
                     database.execute(f"DELETE FROM {table} WHERE day < ({oldest})")
@@ -180,5 +184,5 @@ def _tab() -> Tab:
     return current_tab.get(None) or Tab("other")
 
 
-def _today() -> str:
+def today() -> str:
     return datetime.now(UTC).date().isoformat()

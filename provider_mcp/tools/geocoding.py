@@ -19,9 +19,15 @@ def _if_several() -> int | None:
     return billed if (billed := current_tab.get().billed) > 1 else None
 
 
+def _if_near_the_cap() -> str | None:
+    left = current_tab.get().left_of_cap
+    return None if left is None else f"Billed Google calls left until 00:00 UTC: {left}."
+
+
 class FromGoogle(Result):
     attribution: str = "Google Maps"
     billed_calls: int | None = Field(default_factory=_if_several)  # So that no second attempt is silent.
+    warning: str | None = Field(default_factory=_if_near_the_cap)
 
 
 class Point(Model):

@@ -23,6 +23,7 @@ class Gifs(Result):
     results: list[Gif]
     attribution: str = "Powered by KLIPY"
     note: str
+    warning: str | None
 
 
 @tool("Search GIFs", "klipy")
@@ -31,4 +32,6 @@ async def search_gif(given: Search, services: Services, progress: Progress) -> G
     gifs = await services.klipy.search(given.query, given.limit)
     results = [Gif(id=str(gif.id), title=gif.title or None, url=gif.url) for gif in gifs]
     note = "Link the URL, never download it; show the attribution." if gifs else "No match. Try other words."
-    return Gifs(count=len(results), results=results, note=note)
+    quota = services.klipy.standing.quota
+    warning = f"KLIPY calls left: {quota.remaining} of {quota.limit}." if quota and quota.is_low else None
+    return Gifs(count=len(results), results=results, note=note, warning=warning)

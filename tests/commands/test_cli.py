@@ -159,7 +159,7 @@ def test_doctor_calls_providers_only_when_live(run, simulator):
     assert "FAIL  KLIPY: KLIPY rejected the key" in done.stdout
     assert "a-mistaken-key" not in done.stdout
     assert list(simulator.traffic()["counts"].values()) == [1] * 4
-    assert "1 of 500 Google calls" in run("doctor").stdout
+    assert "499 of 500 Google calls left" in run("doctor").stdout
 
 
 def test_doctor_names_the_fix_for_a_missing_projects_root(run, tmp_path):

@@ -1,21 +1,23 @@
 import pytest
 
-from tests.support.web import sample
+from tests.providers.replies import addresses
 
 HOST = "maps.googleapis.com"
+RECORDED = [f"google/geocode_v3_{name}" for name in ("partial_match", "uk_postal_town", "reverse", "zero_results")]
 
 
-@pytest.mark.parametrize("name", ["partial_match", "uk_postal_town", "reverse", "zero_results"])
+@pytest.mark.parametrize(
+    "reply", [addresses(0), addresses(1, partial_match=True), addresses(12), *RECORDED], indirect=True
+)
 @pytest.mark.parametrize(
     ("tool", "arguments"),
     [("google_geocode_address", {"address": "x"}), ("google_reverse_geocode", {"latitude": 1, "longitude": 2})],
 )
-async def test_recorded_reply(tools, web, name, tool, arguments):
-    reply = sample(f"google/geocode_v3_{name}")
+async def test_reply(tools, web, reply, tool, arguments):
     web.reply(HOST, reply)
     found = await tools.ok(tool, **arguments)
     assert len(tools.text) <= 2500
-    assert ("Shortened" in found.get("note", "")) == (name == "reverse")
+    assert ("Shortened" in found.get("note", "")) == (len(reply["results"]) > 10)
     for ours, theirs in zip(found["results"], reply["results"][:10], strict=True):
         point = theirs["geometry"]["location"]
         assert ours.pop("location") == pytest.approx({"latitude": point["lat"], "longitude": point["lng"]}, abs=1e-7)
@@ -24,11 +26,16 @@ async def test_recorded_reply(tools, web, name, tool, arguments):
             "placeId": theirs["place_id"],
             "locationType": theirs["geometry"]["location_type"],
             "types": theirs["types"],
-        } | ({"partialMatch": True} if name == "partial_match" else {})
+        } | ({"partialMatch": True} if "partial_match" in theirs else {})
 
 
-async def test_a_refusal_inside_http_200_is_an_error(tools, web):
-    web.reply(HOST, sample("google/geocode_v3_request_denied"))
+@pytest.mark.parametrize(
+    "reply",
+    [{"status": "REQUEST_DENIED", "error_message": "That key is invalid."}, "google/geocode_v3_request_denied"],
+    indirect=True,
+)
+async def test_a_refusal_inside_http_200_is_an_error(tools, web, reply):
+    web.reply(HOST, reply)
     assert "GOOGLE_PLACES_API_KEY is invalid" in await tools.error("google_geocode_address", address="x")
 
 
@@ -50,9 +57,9 @@ async def test_region_is_sent_as_a_domain_and_text_stays_text(tools, web, given,
     assert (asked["region"], asked["language"], asked["address"]) == (sent, "pt-BR", "1 A&B St #2&key=x")
 
 
-async def test_an_internal_error_is_retried(tools, web):
+async def test_an_internal_error_is_retried_and_the_result_says_so(tools, web):
     web.reply(HOST, {"status": "UNKNOWN_ERROR"}, times=2)
-    assert (await tools.ok("google_geocode_address", address="1 Main St"))["results"]
+    assert (await tools.ok("google_geocode_address", address="1 Main St"))["billedCalls"] == 3
 
 
 async def test_the_daily_cap_covers_both_apis_and_a_restart(start, web):

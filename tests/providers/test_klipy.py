@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.web import sample
+from tests.providers.replies import gifs
 
 HOST = "api.klipy.com"
 
@@ -9,9 +9,11 @@ def gif(serial, url):
     return {"id": serial, "title": "t", "file": {"md": {"gif": {"url": url, "width": 1, "size": 1}}}}
 
 
-@pytest.mark.parametrize(("name", "limit"), [("full50", 12), ("full50", 20), ("allformats_doc", 12)])
-async def test_recorded_search(tools, web, name, limit):
-    reply = sample(f"klipy/native_search_{name}")
+@pytest.mark.parametrize(
+    "reply", [gifs(50), "klipy/native_search_full50", "klipy/native_search_allformats_doc"], indirect=True
+)
+@pytest.mark.parametrize("limit", [12, 20])
+async def test_search(tools, web, reply, limit):
     web.reply(HOST, reply)
     found = await tools.ok("search_gif", query="bye", limit=limit)
     assert len(tools.text) <= 2600 * limit / 12
@@ -23,16 +25,20 @@ async def test_recorded_search(tools, web, name, limit):
 
 
 @pytest.mark.parametrize(
-    ("name", "status", "words"),
+    ("reply", "status", "words"),
     [
-        ("error_404_invalid_key", 404, "KLIPY_API_KEY"),
-        ("error_404_invalid_key_echoed", 404, "KLIPY_API_KEY"),
-        ("error_422_v2_posts", 422, "media_filter.0"),
-        ("v2_search_doc", 200, "unexpected shape"),
+        ({"result": False, "errors": {"message": ["Unknown API key: [BADKEY123]"]}}, 404, "KLIPY_API_KEY"),
+        ({"result": False, "errors": {"q": ["Too long."]}}, 422, "parameters: q."),
+        ({"results": []}, 200, "unexpected shape"),
+        ("klipy/error_404_invalid_key", 404, "KLIPY_API_KEY"),
+        ("klipy/error_404_invalid_key_echoed", 404, "KLIPY_API_KEY"),
+        ("klipy/error_422_v2_posts", 422, "media_filter.0"),
+        ("klipy/v2_search_doc", 200, "unexpected shape"),
     ],
+    indirect=["reply"],
 )
-async def test_recorded_error(tools, web, name, status, words):
-    web.reply(HOST, sample(f"klipy/{name}"), status)
+async def test_error(tools, web, reply, status, words):
+    web.reply(HOST, reply, status)
     error = await tools.error("search_gif", query="bye")
     assert words in error
     assert "BADKEY123" not in error
@@ -57,3 +63,9 @@ async def test_only_media_on_its_own_hosts_in_its_order(tools, web):
     ]
     web.reply(HOST, {"result": True, "data": {"data": items}})
     assert [result["id"] for result in (await tools.ok("search_gif", query="cat"))["results"]] == ["9", "1"]
+
+
+@pytest.mark.parametrize(("left", "warning"), [("10", None), ("9", "KLIPY calls left: 9 of 100."), ("-1", None)])
+async def test_a_warning_when_under_a_tenth_of_the_quota_is_left(tools, web, left, warning):
+    web.reply(HOST, gifs(8), headers={"X-RateLimit-Limit": "100", "X-RateLimit-Remaining": left})
+    assert (await tools.ok("search_gif", query="cat")).get("warning") == warning

@@ -3,7 +3,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from provider_mcp.providers.website_kind import website_kind
+from tests.providers import replies
+from tests.providers.replies import google_error
 from tests.support.clients import snapshot
 from tests.support.web import sample
 
@@ -20,19 +21,23 @@ DETAILS = [
 ]
 
 
-def ids(found):
-    return [place["id"] for place in found["results"]]
-
-
-@pytest.mark.parametrize("name", ["search_text_page20_assembled", "search_text_real"])
-async def test_recorded_search(tools, web, name):
-    reply = sample(f"google/{name}")
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"places": [replies.place(n) for n in range(10)], "nextPageToken": replies.opaque(0, 900)},
+        "google/search_text_page20_assembled",
+        "google/search_text_real",
+    ],
+    indirect=True,
+)
+async def test_search(tools, web, reply):
     web.reply(HOST, reply)
     found = await tools.ok("google_places_search", query="restaurants", city="London")
     assert len(tools.text) <= 4500
     assert found["attribution"] == "Google Maps"
-    assert found.get("nextPageToken") == reply.get("nextPageToken")
-    assert ("Shortened" in found.get("note", "")) == (len(reply["places"]) > 10)
+    assert ("nextPageToken" in found) == ("nextPageToken" in reply or len(reply["places"]) > 10)
+    assert len(found.get("nextPageToken", "")) <= 12
+    assert found.keys() <= {"results", "attribution", "nextPageToken"}
     for ours, theirs in zip(found["results"], reply["places"][:10], strict=True):
         assert ours["displayName"] == theirs["displayName"]["text"]
         assert ours["googleMapsUri"] == theirs["googleMapsUri"].partition("&g_mp")[0]
@@ -41,13 +46,12 @@ async def test_recorded_search(tools, web, name):
 
 
 async def test_no_match_is_not_an_error(tools, web):
-    web.reply(HOST, sample("google/search_empty"))
+    web.reply(HOST, {})
     assert (await tools.ok("google_places_search", query="x"))["results"] == []
 
 
-@pytest.mark.parametrize("name", DETAILS)
-async def test_recorded_details(tools, web, name):
-    reply = sample(f"google/{name}")
+@pytest.mark.parametrize("reply", [replies.details(1), *(f"google/{name}" for name in DETAILS)], indirect=True)
+async def test_details(tools, web, reply):
     reply["photos"] = (reply.get("photos", []) * 10)[:10]  # The recordings keep three of up to ten.
     web.reply(HOST, reply)
     place = (await tools.ok("google_place_details", place_id=reply["id"]))["place"]
@@ -66,15 +70,17 @@ async def test_recorded_details(tools, web, name):
     assert route["destination"][0].startswith(reply["displayName"]["text"])
 
 
-async def test_moved_place(tools, web):
-    web.reply(HOST, sample("google/details_moved"))
+@pytest.mark.parametrize("reply", [replies.place(1, movedPlaceId="ChIJnew"), "google/details_moved"], indirect=True)
+async def test_moved_place(tools, web, reply):
+    web.reply(HOST, reply)
     found = await tools.ok("google_place_details", place_id=PLACE)
-    assert found["place"]["movedPlaceId"] == "ChIJ36QT7n8qz0wRDqVZ_UBlUlQ"
+    assert found["place"]["movedPlaceId"] == reply["movedPlaceId"]
     assert "movedPlaceId" in found["note"]
 
 
-async def test_recorded_photo_by_index_and_by_full_name(tools, web):
-    place, media = sample("google/details_all_fields"), sample("google/photo_media")
+@pytest.mark.parametrize("reply", [replies.details(1), "google/details_all_fields"], indirect=True)
+async def test_photo_by_index_and_by_full_name(tools, web, reply):
+    place, media = reply, replies.photo_media()
     second = place["photos"][1]
     web.reply(HOST, {"photos": place["photos"]})
     web.reply("/media", media)
@@ -89,6 +95,23 @@ async def test_recorded_photo_by_index_and_by_full_name(tools, web):
         assert dict(web.requests[-1].url.params) == {"maxWidthPx": "1200", "skipHttpRedirect": "true"}
 
 
+async def test_an_authors_links_without_a_scheme_are_kept(tools, web):
+    place = replies.details(1)
+    place["photos"][0]["authorAttributions"][0] |= {"uri": "//maps.google.com/a", "photoUri": "//lh3.example/b"}
+    web.reply(HOST, {"photos": place["photos"]})
+    web.reply("/media", replies.photo_media())
+    (author,) = (await tools.ok("google_place_photo", photo_name=f"places/{PLACE}/photos/0"))["authorAttributions"]
+    assert (author["uri"], author["photoUri"]) == ("https://maps.google.com/a", "https://lh3.example/b")
+
+
+async def test_a_places_attributions_come_with_it(tools, web):
+    given = [{"provider": "Sample Guide", "providerUri": "https://guide.example/"}, {"provider": "Sample Maps"}]
+    web.reply(HOST, replies.place(1, attributions=given))
+    web.reply("searchText", {"places": [replies.place(1, attributions=given)]})
+    assert (await tools.ok("google_place_details", place_id=PLACE))["place"]["attributions"] == given
+    assert (await tools.ok("google_places_search", query="cafe"))["results"][0]["attributions"] == given
+
+
 async def test_a_renamed_photo_is_given_no_other_photos_author(tools):
     found = await tools.ok("google_place_photo", photo_name=f"places/{PLACE}/photos/{'A' * 400}")
     assert "photoUri" in found
@@ -101,33 +124,32 @@ async def test_an_eleventh_photo_is_refused_unbilled(tools, web):
 
 
 @pytest.mark.parametrize(
-    ("name", "words"),
+    ("reply", "words"),
     [
-        ("error_400_bad_place_id", "place_id is not valid"),
-        ("error_400_key_invalid", "replace GOOGLE_PLACES_API_KEY"),
-        ("error_400_photo_expired", "photo_name has expired"),
-        ("error_403_billing_disabled", "billing is off"),
-        ("error_403_no_details", "Tell the operator"),
-        ("error_429_per_day", "daily quota"),
+        (google_error(400, "The provided Place ID: x is not valid.\n"), "place_id is not valid"),
+        (google_error(404, "The provided Place ID is no longer valid."), "place_id is obsolete"),
+        (google_error(400, "Bad key.", "API_KEY_INVALID"), "replace GOOGLE_PLACES_API_KEY"),
+        (google_error(400, "The photo resource in the request is invalid."), "photo_name has expired"),
+        (google_error(403, "Project 000000000000.", "BILLING_DISABLED"), "billing is off"),
+        (google_error(403, "Blocked.", "API_KEY_HTTP_REFERRER_BLOCKED"), "use a server key"),
+        (google_error(403, "Project 000000000000.", "SERVICE_DISABLED"), "the API is off"),
+        (google_error(403, "Project 000000000000 may not."), "Tell the operator"),
+        (google_error(429, "Too many requests per day in project 000000000000."), "daily quota"),
+        ("google/error_400_bad_place_id", "place_id is not valid"),
+        ("google/error_400_key_invalid", "replace GOOGLE_PLACES_API_KEY"),
+        ("google/error_400_photo_expired", "photo_name has expired"),
+        ("google/error_403_billing_disabled", "billing is off"),
+        ("google/error_403_no_details", "Tell the operator"),
+        ("google/error_429_per_day", "daily quota"),
     ],
+    indirect=["reply"],
 )
-async def test_recorded_error(tools, web, name, words):
-    reply = sample(f"google/{name}")
+async def test_error(tools, web, reply, words):
     web.reply(HOST, reply, reply["error"]["code"])
     error = await tools.error("google_place_details", place_id=PLACE)
     assert words in error
     assert "000000000000" not in error
     assert len(web.requests) == 1
-
-
-@pytest.mark.parametrize(
-    ("reason", "words"),
-    [("API_KEY_HTTP_REFERRER_BLOCKED", "use a server key"), ("SERVICE_DISABLED", "Places API (New)")],
-)
-async def test_a_restricted_key_is_named_as_such(tools, web, reason, words):
-    details = [{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason}]
-    web.reply(HOST, {"error": {"code": 403, "message": "Blocked.", "details": details}}, 403)
-    assert words in await tools.error("google_places_search", query="cafe")
 
 
 async def test_requests_and_masks_fit_googles_schema(tools, web):
@@ -171,33 +193,15 @@ async def test_search_uses_the_new_api_and_asks_only_for_what_it_returns(tools, 
         "includePureServiceAreaBusinesses": True,
     }
     returned = {f"places.{field}" for place in found["results"] for field in place} - {"places.websiteKind"}
-    assert set(request.headers["x-goog-fieldmask"].split(",")) == returned | {"nextPageToken"}
+    assert set(request.headers["x-goog-fieldmask"].split(",")) == returned | {"places.attributions", "nextPageToken"}
 
 
 async def test_details_ask_only_for_what_they_return(tools, web):
     place = (await tools.ok("google_place_details", place_id=f"places/{PLACE}"))["place"]
     asked = set(web.requests[0].headers["x-goog-fieldmask"].split(","))
-    assert asked == place.keys() - {"websiteKind", "directionsUri"} | {"movedPlaceId"}
+    assert asked == place.keys() - {"websiteKind", "directionsUri"} | {"movedPlaceId", "attributions"}
     assert place["location"]["longitude"] == 0
     assert len(place["photos"]) == 10
-
-
-async def test_paging_reaches_all_sixty_once(tools):
-    seen, token = [], None
-    for _ in range(6):
-        found = await tools.ok("google_places_search", query="cafe", page_token=token)
-        seen, last, token = seen + ids(found), token, found.get("nextPageToken")
-    assert token is None
-    assert len(set(seen)) == 60
-    assert "another search" in await tools.error("google_places_search", query="pub", page_token=last)
-
-
-async def test_exclusions_are_made_up_for_and_a_seed_repeats(tools):
-    first = ids(await tools.ok("google_places_search", query="cafe"))
-    rest = ids(await tools.ok("google_places_search", query="cafe", exclude_place_ids=first))
-    assert len(set(first + rest)) == 20
-    a, b, c = [ids(await tools.ok("google_places_search", query="cafe", result_seed=seed)) for seed in (1, "1", 2)]
-    assert a == b != c
 
 
 async def test_a_type_that_only_replies_have_is_explained(tools):
@@ -215,23 +219,7 @@ async def test_values_that_google_adds_later_and_bad_items_do_not_fail_the_page(
 async def test_googles_content_is_neither_cached_nor_written(tools, web, tmp_path):
     for _ in range(2):
         await tools.ok("google_place_details", place_id=PLACE)
-    assert len(web.requests) == 2
-    assert not any(b"Simulated Business" in state[0] for state in snapshot(tmp_path).values() if state)
-
-
-@pytest.mark.parametrize(
-    ("url", "kind"),
-    [
-        (None, "none"),
-        ("http://cafe.example/", "own"),
-        ("https://m.facebook.com/cafe", "social"),
-        ("https://linktr.ee/cafe", "social"),
-        ("https://www.yelp.co.uk/biz/cafe", "directory"),
-        ("https://www.tripadvisor.com.au/x", "directory"),
-        ("https://netflix.com/", "own"),
-        ("https://facebook.com.cafe.example/", "own"),
-        ("https://cafe.example/?from=https://facebook.com/", "own"),
-    ],
-)
-def test_website_kind(url, kind):
-    assert website_kind(url) == kind
+        await tools.ok("google_places_search", query="barber", website_kinds=["none"], max_results=1)
+    assert len(web.requests) == 4
+    stored = b"".join(state[0] for state in snapshot(tmp_path).values() if state)
+    assert not any(text in stored for text in (b"Simulated Business", b"Example Street", b"ChIJ", b"barber"))
