@@ -1,0 +1,1 @@
+from tests.workspace.conftest import own_network, simulator  # noqa: F401
