@@ -26,7 +26,7 @@ def record_edit(project: Folder, edited: Parts, source: Parts) -> Stored:
     # A collage has a record for each piece of stock in it, and passes them all on.
     parents = {record.stock: record for record in _parents(project, source, origin, in_place)}
     wanted = [_inherit(edited, digests, parents[stock], source, origin) for stock in sorted(parents)]
-    return add_records(project, digests, wanted)[0]
+    return add_records(project, wanted)[0]
 
 
 def _inherit(

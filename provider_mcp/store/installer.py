@@ -78,10 +78,11 @@ def install(project: Folder, assets: Sequence[NewAsset]) -> list[Stored]:
         return stored
 
 
-def add_records(project: Folder, digests: content.Digests, wanted: Sequence[tuple[Record, Same]]) -> list[Stored]:
-    """Gives a file that is already in place those of `wanted` that it lacks, or, on any failure, none of them."""
+def add_records(project: Folder, wanted: Sequence[tuple[Record, Same]]) -> list[Stored]:
+    """Gives files that are already in place those of `wanted` that they lack, or, on any failure, none of them."""
     with transaction(project) as steps:
         clear_leftovers(project)
         return [
-            _recorded(project, record.relative_path, digests, same) or steps.record(record) for record, same in wanted
+            _recorded(project, record.relative_path, record.digests, same) or steps.record(record)
+            for record, same in wanted
         ]

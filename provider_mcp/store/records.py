@@ -88,6 +88,10 @@ class Record(Origin):
     look: str | None = None  # By which a resized, converted or cropped copy is known.
 
     @property
+    def digests(self) -> Digests:
+        return Digests(self.bytes, self.blake3 or "", self.sha256)
+
+    @property
     def parts(self) -> Parts:
         """Where the record is kept. Its id leaves out the time, so that a retry finds an earlier try's."""
         if self.schema_version == 1:

@@ -50,13 +50,6 @@ class Staged:
         else:
             os.link(f"{_DESCRIPTORS}/{self.file.fileno()}", name, dst_dir_fd=folder.fd, follow_symlinks=True)
 
-    def unlink(self, folder: Folder, name: str) -> None:
-        """Takes `name` away again, durably, if it is this file's."""
-        entry = folder.stat(name)
-        if entry and os.path.samestat(entry, os.fstat(self.file.fileno())):
-            os.unlink(name, dir_fd=folder.fd)
-            folder.sync()
-
     def _discard_buffer(self) -> None:
         with suppress(OSError):
             self.file.close()

@@ -32,21 +32,20 @@ class Transaction:
         return Stored(record.parts, record)
 
     def write(self, parts: Parts, text: str) -> None:
+        """Keeps nothing open, since one transaction may write hundreds of records."""
         self._undo.append(partial(self._remove_if_empty, parts[:-1]))
-        staged = self._held.enter_context(Staged(self._project, parts[:-1]))
-        staged.file.write(f"{text}\n".encode())
-        staged.sync()
-        self.link({parts: staged})
+        with Staged(self._project, parts[:-1]) as staged:
+            staged.file.write(f"{text}\n".encode())
+            staged.sync()
+            with self._project.descend(parts[:-1], create=True) as folder:
+                self._name(staged, folder, parts)
+                folder.sync()
 
     def link(self, files: Mapping[Parts, Staged]) -> None:
         """Gives synced files their names, over nothing."""
         folders = self._folders(files)
         for parts, staged in files.items():
-            self._undo.append(partial(staged.unlink, folders[parts[:-1]], parts[-1]))
-            try:
-                staged.link(folders[parts[:-1]], parts[-1])
-            except FileExistsError:
-                raise taken(parts) from None
+            self._name(staged, folders[parts[:-1]], parts)
         for folder in folders.values():
             folder.sync()
 
@@ -68,9 +67,23 @@ class Transaction:
 
     def take_back(self) -> None:
         # Backwards, stopping at a step that fails, so that no asset outlives its record.
-        with suppress(OSError):
+        with suppress(OSError, Refusal):
             for step in reversed(self._undo):
                 step()
+
+    def _name(self, staged: Staged, folder: Folder, parts: Parts) -> None:
+        self._undo.append(partial(self._unlink, parts, os.fstat(staged.file.fileno())))
+        try:
+            staged.link(folder, parts[-1])
+        except FileExistsError:
+            raise taken(parts) from None
+
+    def _unlink(self, parts: Parts, ours: os.stat_result) -> None:
+        """Takes the name away again, durably, if it is that file's."""
+        with self._project.descend(parts[:-1]) as folder:
+            if (entry := folder.stat(parts[-1])) and os.path.samestat(entry, ours):
+                os.unlink(parts[-1], dir_fd=folder.fd)
+                folder.sync()
 
     @contextmanager
     def _spare_name(self, staged: Staged | None) -> Iterator[str | None]:
