@@ -15,9 +15,10 @@ from provider_mcp.store.staging import Staged
 from provider_mcp.workers.remote import Remote
 
 if TYPE_CHECKING:
-    from provider_mcp.media import decode
+    from provider_mcp.media import decode, look
 else:
     decode = Remote("provider_mcp.media.decode")
+    look = Remote("provider_mcp.media.look")
 
 
 async def download(workshop: Workshop, token: str, slug: str, path: str, max_width: int, progress: Progress) -> Stored:
@@ -51,10 +52,11 @@ async def download(workshop: Workshop, token: str, slug: str, path: str, max_wid
                 width, height = await workshop.workers.quick.run(decode.measure, staged.file)
             else:
                 width, height = await in_thread(mp4.measure, staged.file)
+            its_look = await workshop.workers.quick.run(look.look_of, staged.file)
 
             def commit() -> Stored:
                 digests = content.digests(staged.file)
-                record = installer.new_record(origin, parts, digests, width=width, height=height)
+                record = installer.new_record(origin, parts, digests, width=width, height=height, look=its_look)
                 return installer.install(project, [installer.NewAsset(parts, staged, record, same)])[0]
 
             return await in_thread(commit)

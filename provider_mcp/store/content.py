@@ -63,5 +63,8 @@ def sniff(file: BinaryIO) -> str:
         import magic
     except ImportError:
         raise Refusal("libmagic is missing. Tell the operator to run: apt-get install libmagic1") from None
-    found = magic.from_buffer(os.pread(file.fileno(), _HEAD, 0), mime=True)
-    return "video/mp4" if found == "video/x-m4v" else found
+    head = os.pread(file.fileno(), _HEAD, 0)
+    found = magic.from_buffer(head, mime=True)
+    if head[4:8] == b"ftyp" and found not in KNOWN_TYPES.values():  # libmagic knows the family by its brands.
+        return "image/heic" if found.startswith("image/hei") else "video/mp4" if "image" not in found else found
+    return found

@@ -23,7 +23,7 @@ class NewAsset(NamedTuple):
 
 def new_record(origin: Origin, parts: Parts, digests: content.Digests, **facts: Any) -> Record:
     return Record(
-        **{name: getattr(origin, name) for name in Origin.model_fields},
+        **dict(origin.origin),
         schema_version=SCHEMA_VERSION,
         relative_path="/".join(parts),
         bytes=digests.size,

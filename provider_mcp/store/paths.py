@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from pathlib import Path
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
@@ -30,6 +31,16 @@ def split(path: str, below: Parts, argument: str) -> Parts:
         raise Refusal(f'{argument} must start with {show(below)}/ and hold no "..", as in site/assets/hero.jpg.')
     if path.endswith(("/", "/.")):
         raise Refusal(f"{argument} must name a file, not a folder.")
+    return in_project(path, None, argument)
+
+
+def in_project(path: str, project: Path | None, argument: str) -> Parts:
+    """The names in a path from the project's folder, or in an absolute one below `project`."""
+    if project:
+        path = f"{path}/".removeprefix(f"{project}/")
+    parts = tuple(name for name in path.split("/") if name not in ("", "."))
+    if path.startswith("/") or ".." in parts:
+        raise Refusal(f'{argument} must lie inside the project, with no "..", as in inbox/a.jpg. Copy it there first.')
     if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", path):
         raise Refusal(f"{argument} holds a control character. Remove it.")
     if len(parts) > MAX_DEPTH or any(len(name.encode()) > MAX_NAME_BYTES for name in parts):

@@ -65,11 +65,20 @@ class Origin(Model):
     @property
     def stock(self) -> str:
         """The same for every file made from the same stock."""
-        return f"{self.noun} {self.provider.lower()} {self.media_id}"
+        return stock_key(self.provider, self.kind, self.media_id)
+
+    @property
+    def origin(self) -> "Origin":
+        """Of a record, these fields alone."""
+        return Origin(**{name: getattr(self, name) for name in Origin.model_fields})
 
     @property
     def noun(self) -> str:
         return "Video" if self.kind == "video" else "Photo"
+
+
+def stock_key(provider: str, kind: str, media_id: int | str) -> str:
+    return f"{provider.lower()} {'video' if kind == 'video' else 'photo'} {media_id}"
 
 
 class Record(Origin):

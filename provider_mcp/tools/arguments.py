@@ -9,7 +9,7 @@ import pydantic_core
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_snake
 
-from provider_mcp.core.text import clean
+from provider_mcp.core.text import clean, site_address
 
 MayBeEmpty = object()  # In `Annotated`, marks text for which "" is a value. Elsewhere it means left out.
 
@@ -123,6 +123,8 @@ Limit = Annotated[int, AfterValidator(lambda limit: min(max(limit, 8), 20)), Fie
 PageNumber = Annotated[int, Field(ge=1, le=1000)]
 Token = Annotated[str, Field(max_length=2000)]
 Slug = Annotated[str, Field(max_length=200, description="The project's folder name")]
+Name = Annotated[str, Field(max_length=80)]
+SiteUrl = Annotated[str, Field(max_length=300), AfterValidator(site_address)]
 ProjectPath = Annotated[str, Field(max_length=1000)]
 Region = Annotated[
     str,

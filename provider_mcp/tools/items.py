@@ -1,103 +1,218 @@
-"""The tools that add, list and remove a site's items."""
+"""The tools that list and remove a site's items."""
 
-import asyncio
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import Field, model_validator
 
-from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean
-from provider_mcp.items import add_media
-from provider_mcp.media.plan import Role
+from provider_mcp.items import catalog, presentation
+from provider_mcp.items.catalog import Held
+from provider_mcp.items.commit import remove
+from provider_mcp.items.history import History
+from provider_mcp.items.item import Item, Kind, file_of, plain_name
+from provider_mcp.items.uses import pages_by_item
+from provider_mcp.media.cut import Role
+from provider_mcp.store import paths
 from provider_mcp.store.folder import Folder, open_project
-from provider_mcp.tools.arguments import Arguments, Listed, Lower, MayBeEmpty, Slug, Token
+from provider_mcp.store.records import ORIGINALS
+from provider_mcp.tools.arguments import InProject, Listed, Name, ProjectPath
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
 
-ITEM_SECONDS = 48.0  # Short of the call's deadline, so that finished items are still reported.
+ON_A_SHEET, IN_A_LIST = 24, 120
+_PAGES_OF_MANY, _PAGES_OF_ONE, _MOST_NAMES = 6, 60, 40
 
 
-class Item(Arguments):
-    download_token: Token
-    name: str = Field(max_length=80, description="File name without extension, e.g. hero")
-    role: Annotated[Role, Lower] = Field("content", description="card is 4:3; social is a 1200x630 og:image")
-    alt: Annotated[str, Field(max_length=300), AfterValidator(lambda alt: clean(alt, 300)), MayBeEmpty] | None = None
-    focus: Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=2, max_length=2), Listed] | None = (
-        Field(None, description="[x, y] to keep when cropping")
-    )
+class Listing(InProject):
+    name: Name | None = Field(None, description="One item, with its files and HTML")
+    folder: ProjectPath | None = Field(None, description="Or the media files in a folder, e.g. inbox")
+    preview: bool = Field(False, description="Adds a contact sheet")
+    skip: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if self.name and self.folder:
+            raise ValueError("give name or folder, not both")
+        return self
 
 
-class Add(Arguments):
-    project_slug: Slug
-    items: Annotated[list[Item], Field(min_length=1, max_length=12), Listed]
+class File(Model):
+    path: str
+    width: int | None
+    height: int | None
+    bytes: int
 
 
-class Outcome(Model):
+class Described(Model):
     name: str
-    status: Literal["added", "failed"]
+    role: Role
+    kind: Kind
+    source: str
+    attribution_text: str | None
+    page_url: str | None
+    used_on: list[str]
+    removed: bool | None = None
+    files: list[File] | None = None
+    original: str | None = None
+    earlier_originals: list[str] | None = None
     html: str | None = None
     credit_html: str | None = None
+
+
+class _Page(Result):
+    how_to_get_the_rest = "Add those shown to skip for the next."
+
+    sheet: str | None = None
     note: str | None = None
+
+
+class Items(_Page):
+    listing = "items"
+
+    items: list[Described]
+    removed: list[str] | None
+
+
+class Files(_Page):
+    listing = "files"
+
+    files: list[File]
+    folders: list[str] | None
+
+
+@tool("List a site's photos and video")
+async def site_list_media(given: Listing, services: Services, progress: Progress) -> Result:
+    """See which photos and videos a website has, their credits and the pages that use them; or look at the
+    owner's files in a folder. Start here to revise a site."""
+    shown = slice(given.skip, given.skip + (ON_A_SHEET if given.preview else IN_A_LIST))
+    with open_project(services.settings.projects_root, given.project_slug) as project:
+        result, total, pictures = await (_files if given.folder else _items)(given, services, project, shown)
+        if given.preview and pictures:
+            sheet = await catalog.sheet_of(services.workshop, project, pictures)
+            result.sheet, result.jpeg = str(sheet.path), sheet.jpeg
+    if total > shown.stop:
+        result.note = f"There are {total}: skip {shown.stop} for the next. {result.note or ''}".strip()
+    return result
+
+
+Found = tuple[_Page, int, list[tuple[str, paths.Parts | None]]]  # The result, how many there are, and their pictures.
+
+
+async def _files(given: Listing, services: Services, project: Folder, shown: slice) -> Found:
+    parts = paths.in_project(given.folder or "", services.settings.projects_root / given.project_slug, "folder")
+    found, folders = await in_thread(catalog.folder_contents, project, parts)
+    sizes = await catalog.sizes(services.workshop, project, [parts for parts, _ in found[shown]])
+    files = [
+        File(path="/".join(parts), width=size and size.width, height=size and size.height, bytes=length)
+        for (parts, length), size in zip(found[shown], sizes, strict=True)
+    ]
+    result = Files(files=files, folders=folders[:_MOST_NAMES] or None)
+    return result, len(found), [(parts[-1], parts) for parts, _ in found[shown]]
+
+
+async def _items(given: Listing, services: Services, project: Folder, shown: slice) -> Found:
+    faults: list[Refusal] = []
+    if given.name:
+        histories = [await in_thread(History, project, plain_name(given.name))]
+        if not histories[0].items:
+            raise Refusal(f"There is no item named {histories[0].name}. Leave name out to see them all.")
+    else:
+        histories, faults = await in_thread(catalog.histories, project)
+    held = [Held(each, item) for each in histories for item in each.items if given.name or each.is_live(item)]
+    named = [(history.name, item) for history, item in held[shown]]
+    pages = await pages_by_item(services.workshop, given.project_slug, named)
+    items = [_described(*each, used, bool(given.name)) for each, used in zip(held[shown], pages, strict=True)]
+    removed = [each.name for each in histories if not each.ours and not given.name]
+    result = Items(items=items, removed=removed[:_MOST_NAMES] or None, note=str(faults[0]) if faults else None)
+    return result, len(held), [(each.history.name, each.smallest_picture) for each in held[shown]]
+
+
+def _described(history: History, item: Item, pages: list[str], whole: bool) -> Described:
+    origin = item.origins[0]
+    described = Described(
+        name=history.name,
+        role=item.cut.role,
+        kind=item.kind,
+        source=clean(origin.provider),
+        attribution_text=clean("; ".join(each.attribution_text for each in item.origins), 300) or None,
+        page_url=origin.page_url,
+        used_on=_first(pages, _PAGES_OF_ONE if whole else _PAGES_OF_MANY),
+    )
+    if whole:
+        described.removed = None if history.is_live(item) else True
+        described.files = [
+            File(
+                path="/".join(file_of(history.name, file.ending)),
+                width=file.width,
+                height=file.height,
+                bytes=history.size(file.ending),
+            )
+            for file in (*item.rendered.files, *item.aliases)
+            if file.ending in history.ours
+        ]
+        originals = dict.fromkeys(each.original for each in (item, *history.former) if each.original)
+        kept = ["/".join((*ORIGINALS, name)) for name in originals]
+        described.original = kept.pop(0) if item.original else None
+        described.earlier_originals = kept[:3] or None
+        described.html, described.credit_html = presentation.html(history.name, item), presentation.credit_html(item)
+    return described
+
+
+def _first(pages: list[str], most: int) -> list[str]:
+    names = [clean(page) for page in pages[:most]]
+    return [*names, f"and {len(pages) - most} more"] if len(pages) > most else names
+
+
+class Removal(InProject):
+    names: Annotated[list[Name], Field(min_length=1, max_length=24), Listed]
+
+
+class Removed(Model):
+    name: str
+    status: Literal["removed", "failed"]
+    still_used_on: list[str] | None = None
     error: str | None = None
 
 
-class Outcomes(Result):
+class Removals(Result):
     listing = "items"
     how_to_get_the_rest = "All were attempted: repeat the call with the others for their outcome."
 
-    items: list[Outcome]
+    items: list[Removed]
     note: str | None
+    any_failed: bool = Field(exclude=True)
 
     @property
     def failed(self) -> bool:
-        return any(item.error for item in self.items)
-
-    @property
-    def outcome(self) -> str:
-        errors = [item.error for item in self.items if item.error]
-        return f"{len(errors)} of {len(self.items)} failed ({errors[0][:120]})" if errors else "ok"
+        return self.any_failed
 
 
-@tool("Add stock media to a site", "pexels", writes=True)
-async def site_add_media(given: Add, services: Services, progress: Progress) -> Outcomes:
-    """Add up to 12 Pexels photos and videos to a website in one call: downloads, resizes and converts them
-    to responsive WebP images or a silent MP4 loop in site/assets, and returns HTML (srcset) and credits to
-    paste. Safe to repeat."""
-    claimed: dict[object, add_media.Request] = {}
-    finished = 0
-
-    async def one(project: Folder, item: Item) -> Outcome:
-        nonlocal finished
-        try:
-            x, y = item.focus or (0.5, 0.5)
-            selection, stem = services.stock.verify(item.download_token), add_media.stem_of(item.name)
-            request = add_media.Request(selection, stem, item.role, (x, y), item.alt)
-            if claimed.setdefault((stem, selection.kind, item.role == "social"), request) != request:
-                raise Refusal("An earlier item in this call has the same name. Choose another name.")
-            async with asyncio.timeout(ITEM_SECONDS):
-                added = await add_media.add(services.workshop, project, request)
-        except TimeoutError:
-            error = (
-                f"Error: It timed out after {ITEM_SECONDS:g} seconds: Pexels is slow or the server is busy. "
-                "Repeat the call to finish what is missing."
-            )
-            outcome = Outcome(name=clean(item.name), status="failed", error=error)
-        except Exception as failure:
-            outcome = Outcome(name=clean(item.name), status="failed", error=f"Error: {describe(failure)}")
-        else:
-            note = "og:image needs the site's address before this URL." if item.role == "social" else None
-            if added.trimmed_to_seconds is not None:
-                note = f"Trimmed to its first {added.trimmed_to_seconds:g} seconds to fit the limits."
-            outcome = Outcome(name=item.name, status="added", html=added.html, credit_html=added.credit_html, note=note)
-        finished += 1
-        await progress(finished, len(given.items), f"{outcome.name}: {outcome.status}")
-        return outcome
-
+@tool("Remove photos and video from a site", writes=True, destructive=True)
+async def site_remove_media(given: Removal, services: Services, progress: Progress) -> Removals:
+    """Remove items' files from a website. site_add_media with the name as source brings one back."""
+    outcomes, gone = [], []
     with open_project(services.settings.projects_root, given.project_slug) as project:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(one(project, item)) for item in given.items]
-    outcomes = [task.result() for task in tasks]
-    note = "URLs are relative to site/. Style with max-width:100%;height:auto. Keep the credits."
-    return Outcomes(items=outcomes, note=note if any(outcome.html for outcome in outcomes) else None)
+        for written in given.names:
+            try:
+                async with services.backlog.turn((given.project_slug, name := plain_name(written))):
+                    items = await in_thread(remove, project, name)
+            except (Refusal, OSError) as failure:
+                outcomes.append(Removed(name=clean(written), status="failed", error=f"Error: {describe(failure)}"))
+            else:
+                outcomes.append(Removed(name=clean(written), status="removed"))
+                gone += [(outcomes[-1], name, item) for item in items]
+    note = None
+    if any(item.origins[0].attribution_text for _, _, item in gone):
+        note = "Also take their credits off the pages: site_media_credits gives those that are left."
+    try:
+        pages = await pages_by_item(services.workshop, given.project_slug, [(name, item) for _, name, item in gone])
+    except Refusal as refusal:
+        note = f"The files are removed, but which pages use them is not known: {refusal}"
+    else:
+        for outcome in outcomes:
+            own = [used for (each, _, _), used in zip(gone, pages, strict=True) if each is outcome]
+            outcome.still_used_on = _first(sorted(set().union(*own)), _PAGES_OF_ONE) if own else None
+    return Removals(items=outcomes, note=note, any_failed=any(each.error for each in outcomes))

@@ -4,6 +4,8 @@ from functools import cached_property
 
 from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, Settings
+from provider_mcp.items.add import Added
+from provider_mcp.items.backlog import Backlog
 from provider_mcp.items.workshop import Workshop
 from provider_mcp.providers.geocoding import Geocoding
 from provider_mcp.providers.http import Network
@@ -28,6 +30,7 @@ class Services:
         self.network = Network(self._cache, self.redactor, self.usage)
         self.stock = Library(settings, self.network, signing_key)
         self.workshop = Workshop(settings, self.workers, self.stock)
+        self.backlog: Backlog[Added] = Backlog()
 
     @cached_property
     def places(self) -> Places:
@@ -42,6 +45,7 @@ class Services:
         return Klipy(self.settings.keys[KLIPY_KEY], self.network)
 
     async def close(self) -> None:
+        await self.backlog.close()
         self.workers.close()
         await self.network.close()
         self._cache.close()

@@ -15,7 +15,7 @@ from provider_mcp.core.logs import log
 from provider_mcp.core.models import Result
 from provider_mcp.core.text import clean
 from provider_mcp.state.usage import tab_for
-from provider_mcp.tools import edits, geocoding, gifs, items, pexels_media, places, site, stock_search
+from provider_mcp.tools import add_media, edits, geocoding, gifs, items, pexels_media, places, site, stock_search
 from provider_mcp.tools.arguments import Arguments
 from provider_mcp.tools.definition import PROVIDER_KEYS, Tool
 from provider_mcp.tools.services import Services
@@ -32,7 +32,9 @@ TOOLS = {
         *stock_search.TOOLS,
         pexels_media.pexels_download_media,
         pexels_media.pexels_preview_media,
-        items.site_add_media,
+        add_media.site_add_media,
+        items.site_list_media,
+        items.site_remove_media,
         edits.site_record_edit,
         site.site_media_credits,
         site.site_media_audit,

@@ -7,7 +7,8 @@ import pytest
 from provider_mcp.demo.simulator.messages import KEYS
 from tests.support.parts import ROOT
 
-SITE = {"site_record_edit", "site_media_credits", "site_media_audit"}
+LOCAL = {"site_list_media", "site_remove_media", "site_record_edit", "site_media_credits", "site_media_audit"}
+SITE = LOCAL | {"site_add_media"}
 GOOGLE = {
     "google_places_search",
     "google_place_details",
@@ -20,9 +21,8 @@ PEXELS = {
     "pexels_search_videos",
     "pexels_download_media",
     "pexels_preview_media",
-    "site_add_media",
 }
-WRITERS = {"pexels_download_media", "pexels_preview_media", "site_add_media", "site_record_edit"}
+WRITERS = {"pexels_download_media", "pexels_preview_media", "site_add_media", "site_remove_media", "site_record_edit"}
 
 
 async def test_the_list_is_small_plain_and_truthful(tools):
@@ -34,7 +34,7 @@ async def test_the_list_is_small_plain_and_truthful(tools):
     for tool in listed:
         assert tool.title
         assert tool.annotations.read_only_hint == (tool.name not in WRITERS)
-        assert tool.annotations.open_world_hint == (tool.name not in SITE)
+        assert tool.annotations.open_world_hint == (tool.name not in LOCAL)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,11 @@ async def test_a_result_is_compact_text_and_the_same_object(tools):
         ("google_places_search", {"query": "a", "exclude_place_ids": ["a"] * 501}, "at most 500 entries"),
         ("google_place_details", {"place_id": "../x"}, "place_id must be an id"),
         ("google_reverse_geocode", {"latitude": "NaN", "longitude": 0}, "latitude must be a finite number"),
-        ("site_add_media", {"project_slug": "a", "items": [{"name": "a"}]}, "items[0].download_token is required"),
+        (
+            "site_add_media",
+            {"project_slug": "a", "items": [{"name": "a"}]},
+            "items[0] needs a download_token or a source",
+        ),
     ],
 )
 async def test_invalid_arguments_are_worded_and_reach_no_provider(tools, web, tool, arguments, words):

@@ -1,0 +1,59 @@
+"""Work that outlives the call that asked for it, so that a busy machine throws none away."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Generic, TypeVar
+from weakref import WeakValueDictionary
+
+from provider_mcp.core.errors import Refusal
+
+T = TypeVar("T")
+
+MAX_UNDER_WAY = 240
+WORK_SECONDS = 3600.0
+KEPT_SECONDS = 600.0  # For a failure that no call was there to see.
+
+
+class Backlog(Generic[T]):
+    def __init__(self) -> None:
+        self._tasks: dict[Hashable, asyncio.Task[T]] = {}
+        self._turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    async def join(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
+        """Waits for the work under `key`, starting it if need be. It goes on when the caller gives up."""
+        if not (task := self._tasks.get(key)):
+            if sum(not task.done() for task in self._tasks.values()) >= MAX_UNDER_WAY:
+                raise Refusal(f"The server is at its limit of {MAX_UNDER_WAY} items under way. Repeat in a minute.")
+            task = self._tasks[key] = asyncio.create_task(_bounded(work))
+            task.add_done_callback(lambda done: self._finished(key, done))
+        await asyncio.wait([task])
+        self._forget(key, task)
+        return task.result()
+
+    def turn(self, subject: Hashable) -> asyncio.Lock:
+        """Work on one subject goes in the order in which it was asked for."""
+        return self._turns.setdefault(subject, asyncio.Lock())
+
+    async def close(self) -> None:
+        for task in (tasks := list(self._tasks.values())):
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _finished(self, key: Hashable, task: asyncio.Task[T]) -> None:
+        """A success is on disk, where a repeat finds it. A slow failure, if forgotten, might never be seen."""
+        if task.cancelled() or not task.exception():
+            self._forget(key, task)
+        else:
+            asyncio.get_running_loop().call_later(KEPT_SECONDS, self._forget, key, task)
+
+    def _forget(self, key: Hashable, task: asyncio.Task[T]) -> None:
+        if self._tasks.get(key) is task:
+            del self._tasks[key]
+
+
+async def _bounded(work: Callable[[], Awaitable[T]]) -> T:
+    try:
+        async with asyncio.timeout(WORK_SECONDS):
+            return await work()
+    except TimeoutError:
+        raise Refusal(f"It passed the limit of {WORK_SECONDS / 60:g} minutes. Repeat it with fewer items.") from None

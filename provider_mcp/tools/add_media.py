@@ -1,0 +1,200 @@
+"""The tool that adds and replaces a site's items."""
+
+import asyncio
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, WrapValidator, model_validator
+
+from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.errors import Refusal, describe
+from provider_mcp.core.models import Model, Result
+from provider_mcp.core.text import clean, listed
+from provider_mcp.items import presentation
+from provider_mcp.items.add import Added, add_in_turn
+from provider_mcp.items.item import plain_name
+from provider_mcp.items.request import AUTO, Request
+from provider_mcp.media.cut import Format, Role, TextAdvice
+from provider_mcp.sources.registry import MARKS
+from provider_mcp.store import paths
+from provider_mcp.store.folder import open_project
+from provider_mcp.tools.arguments import (
+    Arguments,
+    InProject,
+    Listed,
+    Lower,
+    MayBeEmpty,
+    Name,
+    ProjectPath,
+    SiteUrl,
+    Token,
+)
+from provider_mcp.tools.definition import tool
+from provider_mcp.tools.services import Services
+
+WAIT_SECONDS = 50.0  # Short of the call's deadline, so that every item is reported.
+MOST_OBLONG = 10
+_SHAPING = "role", "aspect", "phone_aspect", "focus", "format", "sizes", "start_seconds", "duration_seconds"
+
+
+def _or_words(*words: str) -> WrapValidator:
+    def check(value: Any, validate: Any) -> Any:
+        return word if isinstance(value, str) and (word := value.strip().lower()) in words else validate(value)
+
+    return WrapValidator(check)
+
+
+def _aspect(text: str) -> tuple[float, float]:
+    sides = re.fullmatch(r"(\d{1,6}(?:\.\d{1,6})?) *[:/x×] *(\d{1,6}(?:\.\d{1,6})?)", text.lower(), re.ASCII)
+    if not sides:
+        raise ValueError("must be width and height, as in 16:9")
+    width, height = map(float, sides.groups())
+    if not 0 < max(width, height) <= MOST_OBLONG * min(width, height):
+        raise ValueError(f"must be between 1:{MOST_OBLONG} and {MOST_OBLONG}:1")
+    return width, height
+
+
+def _page(written: str) -> str:
+    path = written.removeprefix("/").removeprefix("site/")
+    path += "index.html" * (not path or path.endswith("/"))
+    if ".." in path.split("/") or "://" in path or "." not in path.rpartition("/")[2].strip("."):
+        raise ValueError("must be a file's path from site/, as in menu/index.html")
+    return "/".join(paths.in_project(path, None, "page"))
+
+
+Aspect = Annotated[str, Field(max_length=40), AfterValidator(_aspect)]
+Line = Annotated[str, Field(max_length=300), AfterValidator(lambda text: clean(text, 300)), MayBeEmpty]
+Point = Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=2, max_length=2), Listed]
+
+
+class Item(Arguments):
+    name: Annotated[Name, Field(description="File name without extension, e.g. hero")]
+    download_token: Token | None = None
+    source: ProjectPath | None = Field(None, description="Or a project file (inbox/IMG_1.HEIC), or an item's name")
+    role: Annotated[Role, Lower] | None = Field(
+        None, description="Default content. card is 4:3; social a 1200x630 og:image; scrub a video for scrolling"
+    )
+    alt: Line | None = None
+    credit: Line | None = Field(None, description="Words to credit a file with")
+    replace: bool = Field(False, description="Change the item of this name; with no source, cut it again")
+    aspect: Annotated[Aspect, _or_words(AUTO)] | None = Field(None, description="W:H")
+    phone_aspect: Annotated[Aspect, _or_words(AUTO, "none")] | None = Field(None, description="W:H or none; hero 3:4")
+    focus: Annotated[Point, AfterValidator(tuple), _or_words(AUTO)] | None = Field(
+        None, description="[x, y] to keep; default faces"
+    )
+    format: Annotated[Format, Lower] | None = None
+    sizes: Line | None = None
+    start_seconds: float | None = Field(None, ge=0)
+    duration_seconds: Annotated[float, Field(gt=0), _or_words(AUTO)] | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> "Item":
+        if self.download_token and self.source:
+            raise ValueError("takes a download_token or a source, not both")
+        if not (self.download_token or self.source or self.replace):
+            raise ValueError("needs a download_token or a source, or replace: true to cut an item again")
+        return self
+
+
+class Add(InProject):
+    items: Annotated[list[Item], Field(min_length=1, max_length=12), Listed]
+    page: Annotated[ProjectPath, AfterValidator(_page)] | None = Field(
+        None, description="The page the HTML is for, e.g. menu/index.html"
+    )
+    site_url: SiteUrl | None = Field(None, description="Public address, for og:image")
+
+
+class Outcome(Model):
+    name: str
+    status: Literal["added", "working", "failed"]
+    html: str | None = None
+    credit_html: str | None = None
+    text: TextAdvice | None = None
+    note: str | None = None
+    error: str | None = None
+
+
+class Outcomes(Result):
+    listing = "items"
+    how_to_get_the_rest = "All were attempted: repeat the call with the others for their outcome."
+
+    items: list[Outcome]
+    note: str | None
+    errors: list[str] = Field(exclude=True)  # Also of items that the size limit leaves out.
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.errors)
+
+    @property
+    def outcome(self) -> str:
+        return f"{len(self.errors)} of {len(self.items)} failed ({self.errors[0][:120]})" if self.errors else "ok"
+
+
+@tool("Add photos and video to a site", writes=True, destructive=True, open_world=True)
+async def site_add_media(given: Add, services: Services, progress: Progress) -> Outcomes:
+    """Add or replace up to 12 photos, logos and videos in a website, from the owner's files or stock: crops,
+    resizes and converts them into site/assets, and returns HTML and credits to paste. Safe to repeat."""
+    workshop, slug = services.workshop, given.project_slug
+    with open_project(workshop.settings.projects_root, slug):
+        give_up = None if services.one_call else asyncio.get_running_loop().time() + WAIT_SECONDS
+    claimed: dict[object, Request] = {}
+    finished = 0
+
+    async def one(item: Item) -> Outcome:
+        nonlocal finished
+        name = clean(item.name)
+        try:
+            selection = workshop.stock.verify(item.download_token) if item.download_token else None
+            shaping = {field: value for field in _SHAPING if (value := getattr(item, field)) is not None}
+            request = Request(
+                plain_name(item.name), selection, item.source, item.replace, item.credit, item.alt, shaping
+            )
+            if claimed.setdefault((request.name, selection and selection.kind, request.family), request) != request:
+                raise Refusal("An earlier item in this call has the same name. Choose another name.")
+            async with asyncio.timeout_at(give_up):
+                outcome = _added(name, request, await add_in_turn(workshop, services.backlog, slug, request), given)
+        except TimeoutError:
+            return Outcome(name=name, status="working")
+        except Exception as failure:
+            outcome = Outcome(name=name, status="failed", error=f"Error: {describe(failure)}")
+        finished += 1
+        await progress(finished, len(given.items), f"{name}: {outcome.status}")
+        return outcome
+
+    outcomes = await asyncio.gather(*map(one, given.items))
+    notes = []
+    if any(each.status == "working" for each in outcomes):
+        notes.append("Work goes on: repeat this call to get the items that are still working.")
+    if any(each.html for each in outcomes):
+        notes.append("Style with max-width:100%;height:auto.")
+    if any(each.credit_html for each in outcomes):
+        notes.append("Show each creditHtml on a page.")
+    return Outcomes(
+        items=outcomes, note=" ".join(notes) or None, errors=[each.error for each in outcomes if each.error]
+    )
+
+
+def _added(name: str, request: Request, added: Added, given: Add) -> Outcome:
+    item, notes = added.item, []
+    if added.outdated:
+        notes.append(f"Its files or shape changed: paste the new html into {listed(added.outdated)}.")
+    if added.former_credit:
+        notes.append(f"Remove the old credit unless another item needs it: {clean(added.former_credit, 120)}.")
+    if item.family == "social" and not given.site_url:
+        notes.append("og:image must be absolute: give site_url.")
+    if item.rendered.trimmed_to_seconds is not None:
+        notes.append(f"Trimmed to its first {item.rendered.trimmed_to_seconds:g} seconds to fit the size limit.")
+    if request.source and not item.origins[0].attribution_text:
+        file_name = request.source.rpartition("/")[2]
+        for marks in MARKS:
+            if re.fullmatch(marks.download_name, file_name, re.IGNORECASE):
+                notes.append(f"The file is named as {marks.title} names downloads. If it is stock, give it a credit.")
+    return Outcome(
+        name=name,
+        status="added",
+        html=presentation.html(request.name, item, given.page or "index.html", given.site_url),
+        credit_html=presentation.credit_html(item),
+        text=item.rendered.text,
+        note=" ".join(filter(None, [*notes, item.rendered.note])) or None,
+    )
