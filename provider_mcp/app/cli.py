@@ -97,6 +97,22 @@ def doctor(*, live: bool = False) -> int:
 
 
 @app.command
+def usage(*, month: str | None = None, json: bool = False) -> None:
+    """Print a month's calls to providers, Google's cost, and the quotas last reported.
+
+    Args:
+        month: As YYYY-MM; the present one unless given.
+        json: Print them as JSON.
+    """
+    from provider_mcp.app.usage import usage_of
+    from provider_mcp.core.settings import load_settings
+    from provider_mcp.sources.registry import KEY_VARIABLES
+
+    result = usage_of(load_settings(KEY_VARIABLES), month)
+    print(result.compact() if json else result.report())
+
+
+@app.command
 def audit(slug: str, /, *, json: bool = False) -> int:
     """Check a project's site before publishing. Exits 1 on an error finding.
 

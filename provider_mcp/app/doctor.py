@@ -1,26 +1,26 @@
 """`provider-mcp doctor`: checks the set-up."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import httpx
 
 from provider_mcp.core.errors import Refusal, describe
-from provider_mcp.core.settings import (
-    GOOGLE_KEY,
-    KLIPY_KEY,
-    Settings,
-    load_settings,
-    settings_in_file,
-)
+from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, MIB, Settings, load_settings, settings_in_file
+from provider_mcp.core.text import megabytes
 from provider_mcp.sources.registry import KEY_VARIABLES
+from provider_mcp.state.usage import tab_for
 from provider_mcp.store.content import sniff
 from provider_mcp.store.folder import open_root
 from provider_mcp.store.staging import Staged
 from provider_mcp.tools.definition import PROVIDER_KEYS
 from provider_mcp.tools.services import Services
+
+COMFORTABLE_BYTES = 64 * MIB  # Free on a disk: the cache at its largest, or a clip and its original.
 
 
 class Check(NamedTuple):
@@ -34,25 +34,24 @@ async def examine(live: bool) -> list[Check]:
         settings = load_settings(KEY_VARIABLES)
     except Refusal as error:
         return [Check("FAIL", "settings", str(error))]
-    checks = [
-        Check(
-            "ok",
-            "settings",
-            "from the environment" + (" and a private .env" if settings_in_file(KEY_VARIABLES) else ""),
-        )
-    ]
+    from_file = " and a private .env" if settings_in_file(KEY_VARIABLES) else ""
+    checks = [Check("ok", "settings", f"from the environment{from_file}")]
     for name in KEY_VARIABLES:
         missing = "missing, so its tools are not listed. Set it in .env (see .env.example), then chmod 600 .env"
         checks.append(Check("ok", name, "set") if name in settings.keys else Check("warn", name, missing))
-    checks += [_tried("libmagic", _libmagic), _tried("projects root", lambda: _projects_root(settings))]
+    checks += [
+        _tried("libmagic", _libmagic),
+        _folder("projects root", settings.projects_root, lambda: _projects_root(settings)),
+    ]
     try:
         services = Services(settings)
     except Refusal as error:
         return [*checks, Check("FAIL", "state folder", str(error))]
     try:
-        checks += [_tried("state folder", lambda: _state(services)), await _server(settings)]
+        checks += [_folder("state folder", settings.state_dir, lambda: _state(services)), await _server(settings)]
         if live:
-            checks += await _providers(services)
+            with tab_for("doctor"):
+                checks += await _providers(services)
     finally:
         await services.close()
     return [check._replace(detail=services.redactor.text(check.detail)) for check in checks]
@@ -63,6 +62,27 @@ def _tried(subject: str, check: Callable[[], str]) -> Check:
         return Check("ok", subject, check())
     except (Refusal, OSError) as error:
         return Check("FAIL", subject, describe(error))
+
+
+def _folder(subject: str, path: Path, check: Callable[[], str]) -> Check:
+    """As `_tried`, for a folder that must also have room."""
+
+    def with_room() -> str:
+        detail = check()
+        # A full disk still makes empty files and rewrites old ones, and a quota does not show as used space.
+        try:
+            with tempfile.TemporaryFile(dir=path) as probe:
+                probe.write(os.urandom(MIB))
+                probe.flush()
+                os.fsync(probe.fileno())
+        except OSError as error:
+            raise Refusal(f"{path} has no room for 1 MiB: {error.strerror}. Free some disk space.") from None
+        return detail
+
+    found = _tried(subject, with_room)
+    if found.state == "ok" and (free := shutil.disk_usage(path).free) < COMFORTABLE_BYTES:
+        return Check("warn", subject, f"{found.detail}; only {megabytes(free)} is free. Free some disk space.")
+    return found
 
 
 def _libmagic() -> str:

@@ -14,7 +14,9 @@ from provider_mcp.app.server import Server
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.logs import log
 from provider_mcp.core.models import MAX_REQUEST_BYTES
+from provider_mcp.core.settings import GOOGLE_KEY
 from provider_mcp.sources.registry import PROVIDERS
+from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import TOOLS, Toolbox
 
 HOST = "127.0.0.1"
@@ -56,6 +58,7 @@ def health(toolbox: Toolbox) -> dict[str, Any]:
             {"id": name, "name": provider.title, "keyVariable": provider.key_variable}
             for name, provider in PROVIDERS.items()
         ],
+        "providerStatus": _provider_status(toolbox.services),
         "tools": list(toolbox.available),
         "toolDetails": [
             {"name": tool.name, "title": tool.title, "description": tool.description, "writes": tool.writes}
@@ -66,13 +69,24 @@ def health(toolbox: Toolbox) -> dict[str, Any]:
     }
 
 
+def _provider_status(services: Services) -> dict[str, dict[str, str | int]]:
+    """Each configured provider's last outcome and calls left, from the state folder alone."""
+    keys, usage = services.settings.keys, services.usage
+    left = usage.google_calls_left() if GOOGLE_KEY in keys else None
+    of_cap = {} if left is None else {"callsLeft": left, "callsLimit": usage.google_cap}
+    return {
+        name: services.network.standing(title, keys[variable]).summary() | (of_cap if variable == GOOGLE_KEY else {})
+        for name, (title, variable) in PROVIDERS.items()
+        if variable in keys
+    }
+
+
 def application(toolbox: Toolbox) -> ASGIApp:
     server = Server(toolbox)
-    healthy = JSONResponse(health(toolbox))
 
     @server.custom_route("/healthz", methods=["GET"])
     async def healthz(request: Request) -> Response:
-        return healthy
+        return JSONResponse(health(toolbox))
 
     return server.http_app(
         path="/mcp",

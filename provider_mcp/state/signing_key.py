@@ -22,7 +22,7 @@ def load_signing_key(state_dir: Path) -> bytes:
     except OSError as error:
         raise Refusal(
             f"The signing key {path} cannot be made or read: {error.strerror}. "
-            "The operator must make that folder writable, or set NEURAL_LABS_STATE_DIR to one that is."
+            "The operator must make that folder writable, with free space, or set NEURAL_LABS_STATE_DIR to one that is."
         ) from None
     if len(key) != KEY_BYTES:
         raise Refusal(f"The signing key {path} is damaged. The operator must delete it; a new one is then made.")

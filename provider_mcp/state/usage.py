@@ -94,7 +94,7 @@ class Usage:
     def google_calls_left(self) -> int | None:
         """Of today's cap. It waits for no other process, and gives the last figure seen if the file is busy."""
         day = today()
-        with suppress(Refusal):
+        with suppress(Refusal, OSError):
             self._last_seen = {day: self.counts(day, wait=0.02)[1].get(day, 0)}
         return max(self.google_cap - self._last_seen[day], 0) if day in self._last_seen else None
 

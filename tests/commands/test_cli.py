@@ -141,6 +141,7 @@ def test_with_no_keys_the_server_is_healthy_and_doctor_says_what_is_missing(run,
     del health["toolDetails"]
     assert health == {
         "status": "ok",
+        "providerStatus": {},
         **dict.fromkeys(["googleConfigured", "klipyConfigured", "pexelsConfigured"], False),
         "providers": dict.fromkeys(["googlePlaces", "googleGeocoding", "klipy", "pexels"], False),
         "tools": ["site_record_edit", "site_media_credits", "site_media_audit"],

@@ -30,4 +30,6 @@ def api(request: Request) -> Response:
         return as_json({"result": False, "errors": {"message": [f"The provided API key is invalid: [{key}]"]}}, 404)
     query, size = request.query.get("q", ""), max(int(request.query.get("per_page", 24)), 8)
     gifs = [] if "nothing" in query else [_gif(query, index) for index in range(size)]
-    return as_json({"result": True, "data": {"data": gifs, "current_page": 1, "per_page": size, "has_next": True}})
+    reply = as_json({"result": True, "data": {"data": gifs, "current_page": 1, "per_page": size, "has_next": True}})
+    reply.headers |= {"X-RateLimit-Limit": "100", "X-RateLimit-Remaining": "99"}
+    return reply
