@@ -15,7 +15,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.media import mp4, video_source
 from provider_mcp.media.cut import Cut, Rendered, Rendition
 from provider_mcp.media.plan import VIDEO_BYTES, VIDEO_WIDTH, Clip, Size
-from provider_mcp.media.video_colour import BT709, LIMITED, Colour
+from provider_mcp.media.video_colour import FULL, Colour
 from provider_mcp.media.video_filters import View, shown
 from provider_mcp.media.video_source import THREADS, Footage
 
@@ -60,7 +60,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xm
             packets = _copied(footage, writer, colour)
         else:
             frames = shown(footage.frames(start, stop, _LEAST_GAP), view, colour, "yuv420p")
-            packets = _encoded(frames, writer, rate, _X264_SCRUB if cut.role == "scrub" else _X264)
+            packets = _encoded(frames, writer, colour.for_web(), rate, _X264_SCRUB if cut.role == "scrub" else _X264)
         kept = _write(writer, packets)
     if kept is None and stop < end:
         kept = stop - start
@@ -117,12 +117,12 @@ def _view(stream: VideoStream, frame: av.VideoFrame, cut: Cut) -> View:
 def _can_copy(footage: Footage, stream: VideoStream, frame: av.VideoFrame, view: View, colour: Colour) -> bool:
     seconds = footage.ends - footage.begins
     return (
-        (stream.codec_context.name, frame.format.name) == ("h264", "yuv420p")
+        stream.codec_context.name == "h264"
         and stream.profile in ("Constrained Baseline", "Baseline", "Main", "High")
+        and frame.format.name in ("yuv420p", "yuvj420p")
         and view.size == (frame.width, frame.height) == video_source.shown_size(stream, frame)
         and not (any(view.turn) or frame.interlaced_frame)
-        and colour.is_srgb
-        and colour.range == LIMITED
+        and colour == colour.for_web()
         and not any(sample.is_hidden for sample in footage.samples)
         and len(footage.samples) * _LEAST_GAP <= seconds
         and sum(sample.size for sample in footage.samples) * 8 <= COPIED_BITS_A_SECOND * seconds
@@ -132,9 +132,12 @@ def _can_copy(footage: Footage, stream: VideoStream, frame: av.VideoFrame, view:
 def _copied(footage: Footage, writer: OutputContainer, colour: Colour) -> Packets:
     with video_source.opened(footage.file) as stream:
         target = writer.add_stream_from_template(stream)
-        _tag(target, colour.matrix)
+        _tag(target, colour)
         # Only slices and their parameters pass: cameras keep their name and position in the other units.
-        tags = f"matrix_coefficients={colour.matrix}:colour_primaries={BT709}:transfer_characteristics={BT709}"
+        tags = (
+            f"matrix_coefficients={colour.matrix}:video_full_range_flag={colour.range == FULL:d}:"
+            f"colour_primaries={colour.primaries}:transfer_characteristics={colour.transfer}"
+        )
         cleaner = BitStreamFilterContext(f"filter_units=pass_types=1|5|7|8,h264_metadata={tags}", stream, target)
         start = round(footage.begins / (stream.time_base or 1))
         for original in video_source.packets(stream):
@@ -145,12 +148,12 @@ def _copied(footage: Footage, writer: OutputContainer, colour: Colour) -> Packet
                 yield packet
 
 
-def _encoded(frames: Iterator[av.VideoFrame], writer: OutputContainer, rate: Fraction, x264: dict[str, str]) -> Packets:
+def _encoded(frames: Iterator[av.VideoFrame], writer: OutputContainer, colour: Colour, rate: Fraction, x264: dict[str, str]) -> Packets:
     target = writer.add_stream("libx264", rate=rate, options=x264)
     assert isinstance(target, VideoStream)
     target.thread_type, target.thread_count = av.codec.context.ThreadType.FRAME, THREADS
     target.codec_context.flags |= av.codec.context.Flags.frame_duration
-    _tag(target, BT709)
+    _tag(target, colour)
     for frame in frames:
         if not target.codec_context.is_open:
             target.width, target.height, target.pix_fmt = frame.width, frame.height, frame.format.name
@@ -162,9 +165,9 @@ def _encoded(frames: Iterator[av.VideoFrame], writer: OutputContainer, rate: Fra
     yield from target.encode()
 
 
-def _tag(target: VideoStream, matrix: int) -> None:
+def _tag(target: VideoStream, colour: Colour) -> None:
     """Browsers guess differently at missing tags."""
-    target.colorspace, target.color_range, target.color_primaries, target.color_trc = matrix, LIMITED, BT709, BT709
+    target.colorspace, target.color_range, target.color_primaries, target.color_trc = colour
 
 
 def _write(writer: OutputContainer, packets: Packets) -> Fraction | None:

@@ -1,6 +1,7 @@
 """What a clip's numbers mean as colours, and how to turn them into those of an ordinary screen.
 
-Tags are the code points of ITU-T H.273. As in Chromium, the BT.709 curve and its kin count as sRGB's.
+Tags are the code points of ITU-T H.273. The curves and primaries of SD and HD television all count as sRGB's:
+they are close to it, editors set them by habit, and browsers disagree on whether to heed them.
 """
 
 from collections.abc import Callable
@@ -16,17 +17,13 @@ Values = NDArray[np.float64]
 
 BT709, BT601, BT2020 = 1, 6, 9
 LIMITED, FULL = 1, 2
-_RGB, _UNSPECIFIED, _PQ, _HLG = 0, 2, 16, 18
-_MATRICES = (BT709, 4, 5, BT601, 7, BT2020)
+_RGB, _UNSPECIFIED, _LINEAR, _DISPLAY_P3, _PQ, _HLG = 0, 2, 8, 12, 16, 18
+_MATRICES = {BT709: BT709, 4: 4, 5: BT601, BT601: BT601, 7: 7, BT2020: BT2020}
 _D65 = 0.3127, 0.3290
 _PRIMARIES = {  # The x and y of red, green and blue.
     BT709: ((0.640, 0.330), (0.300, 0.600), (0.150, 0.060)),
-    5: ((0.640, 0.330), (0.290, 0.600), (0.150, 0.060)),
-    BT601: ((0.630, 0.340), (0.310, 0.595), (0.155, 0.070)),
-    7: ((0.630, 0.340), (0.310, 0.595), (0.155, 0.070)),
     BT2020: ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
-    11: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
-    12: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
+    _DISPLAY_P3: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
 }
 _WHITE_NITS, _PEAK_NITS = 203, 1000  # Of paper and of highlights in HDR, by ITU-R BT.2408.
 _KNEE = 0.5  # Of white's light. HDR below it is shown as it is.
@@ -46,18 +43,19 @@ class Colour(NamedTuple):
         is_hdr = transfer in (_PQ, _HLG)
         if frame.color_trc == _UNSPECIFIED and frame.side_data.get("DOVI_RPU_BUFFER"):
             raise Refusal("The video is Dolby Vision profile 5, which has no ordinary picture. Use an HLG or SDR copy.")
-        if frame.format.is_rgb:
-            matrix = _RGB
-        elif frame.colorspace in _MATRICES:
-            matrix = frame.colorspace
-        else:
-            matrix = BT2020 if is_hdr else BT709 if frame.height >= 720 else BT601
+        usual = BT2020 if is_hdr else BT709 if frame.height >= 720 else BT601
+        matrix = _RGB if frame.format.is_rgb else _MATRICES.get(frame.colorspace, usual)
         primaries = frame.color_primaries if frame.color_primaries in _PRIMARIES else BT2020 if is_hdr else BT709
         return cls(matrix, FULL if frame.color_range == FULL else LIMITED, primaries, transfer)
 
     @property
     def is_srgb(self) -> bool:
         return self.primaries == self.transfer == BT709
+
+    def for_web(self) -> "Colour":
+        """What all browsers know stays as it is. The rest gets BT.601's matrix, which Chromium draws truly even with
+        no GPU, where BT.709's saturated blues are up to 12 too dark."""
+        return self if self.is_srgb and self.matrix in (BT709, BT601) else Colour(BT601, LIMITED, BT709, BT709)
 
     def table(self) -> av.VideoFrame:
         """For FFmpeg's haldclut filter: the sRGB colour of each of this clip's RGB values."""
@@ -105,9 +103,4 @@ def _hlg(signal: Values) -> Values:
 
 # From a signal to light, where white is 1.
 _TO_LIGHT: dict[int, Callable[[Values], Values]] = {
-    4: lambda signal: signal**2.2,
-    5: lambda signal: signal**2.8,
-    8: lambda signal: signal,
-    _PQ: _pq,
-    _HLG: _hlg,
-}
+_LINEAR: lambda signal: signal, _PQ: _pq, _HLG: _hlg}

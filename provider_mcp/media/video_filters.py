@@ -11,7 +11,7 @@ from provider_mcp.media.plan import Size
 from provider_mcp.media.video_colour import Colour
 from provider_mcp.media.video_source import Turn
 
-_TARGETS = {"yuv420p": "out_color_matrix=bt709:out_range=tv", "rgb24": "flags=bicubic+accurate_rnd+full_chroma_int"}
+_TRULY = "flags=bicubic+accurate_rnd+full_chroma_int"  # Without these, a change of matrix tints greys.
 
 
 class View(NamedTuple):
@@ -26,7 +26,7 @@ class View(NamedTuple):
 
 
 def shown(frames: Iterable[av.VideoFrame], view: View, colour: Colour, pixels: str) -> Iterator[av.VideoFrame]:
-    """`pixels` is rgb24 for sRGB, or yuv420p for BT.709."""
+    """`pixels` is rgb24 for sRGB, or yuv420p for `colour.for_web()`."""
     # Screen recordings and joined clips can change their size midway.
     for _, alike in groupby(frames, lambda frame: (frame.width, frame.height, frame.format.name)):
         first = next(alike)
@@ -58,9 +58,11 @@ def _graph(frame: av.VideoFrame, view: View, colour: Colour, pixels: str) -> av.
     table = None if colour.is_srgb else colour.table()
     if table:
         table.pts, table.time_base = 0, frame.time_base
-        nodes += add(f"scale={size}", "format=gbrp12le", "haldclut")
+        # Floats are the fastest form that FFmpeg gets right: planar integers come out with their channels swapped.
+        nodes += add(f"scale={size}", "format=gbrpf32le", "haldclut=clut=first")
         add(_buffer(table))[0].link_to(nodes[-1], 0, 1)
-    nodes += add(f"scale={size}:{_TARGETS[pixels]}", f"format={pixels}", *turns, "setsar=1", "buffersink")
+    target = "" if pixels == "rgb24" else ":out_color_matrix={}:out_range={}".format(*colour.for_web())
+    nodes += add(f"scale={size}:{_TRULY}{target}", f"format={pixels}", *turns, "setsar=1", "buffersink")
     graph.link_nodes(*nodes).configure()
     if table:
         graph.vpush(table, at=1)
