@@ -10,6 +10,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.media.plan import Size
 
 MAX_BOXES = 100_000
+_VITAL = (b"moov", b"trak", b"tkhd", b"moof", b"mdat", b"mfra")
 CORRUPT = "The video is cut off or corrupt. Get a whole copy of it and try again, or use another."
 NO_PICTURE = "The file holds no video, at most sound. Use a clip with a picture."
 
@@ -40,13 +41,15 @@ def _children(fd: int, parent: tuple[int, int], wanted: bytes) -> Iterator[tuple
 
 def _boxes(fd: int, position: int, limit: int) -> Iterator[tuple[bytes, int, int]]:
     while position < limit:
-        head = os.pread(fd, 16, position)
+        head = os.pread(fd, 16, position).ljust(16, b"\0")
         size, kind = struct.unpack_from(">I4s", head)
         header = 8
         if size == 1:
             (size,), header = struct.unpack_from(">Q", head, 8), 16
         end = position + size if size else limit
         if not position + header <= end <= limit:
-            raise ValueError("a box runs past its parent")
+            if kind in _VITAL:
+                raise ValueError("a box runs past its parent")
+            return  # Some cameras leave padding or notes of their own at the end.
         yield kind, position + header, end
         position = end

@@ -1,8 +1,9 @@
 """A silent, streamable H.264 clip and its poster."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, BinaryIO
 
 import av
@@ -25,6 +26,7 @@ COPIED_BITS_A_SECOND = 5_000_000  # Above this, as from a camera, encoding again
 MAX_DECODED_PIXELS, MAX_DECODED_FRAMES = 3600 * 3840 * 2160, 14_400
 _LEAST_GAP = Fraction(1, 70)  # Thins slow motion to 60 frames a second, and spares a 60 that is uneven.
 _SLACK_SECONDS = 0.05  # A part may overshoot by this, as when the length was rounded.
+_PAUSE_SECONDS = 0.1  # With B-frames and such pauses, as in screen recordings, players misjudge a clip's length.
 _X264 = {"preset": "veryfast", "crf": "23", "profile": "high", "x264-params": "cpu-independent=1"}
 _X264_SCRUB = _X264 | {"crf": "24", "level": "4.0", "g": "10", "sc_threshold": "0", "bf": "0"}
 _POSTER_QUALITY = 80
@@ -50,25 +52,30 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xm
         is_whole = (start, end) == (footage.begins, footage.ends)
         copy = is_whole and cut.role != "scrub" and _can_copy(footage, stream, first, view, colour)
         rate = min(stream.guessed_rate or Fraction(25), Fraction(60))
-    stop = end if copy else min(end, _reach(footage, start, first))
 
-    # Moving the index to the front reopens the file, so FFmpeg needs a name for it.
-    with av.open(f"/proc/self/fd/{outputs[0].fileno()}", "w", "mp4", {"movflags": "+faststart"}) as writer:
-        if credit:
-            writer.metadata["copyright"] = credit
-        if copy:
-            packets = _copied(footage, writer, colour)
-        else:
-            frames = shown(footage.frames(start, stop, _LEAST_GAP), view, colour, "yuv420p")
-            packets = _encoded(frames, writer, colour.for_web(), rate, _X264_SCRUB if cut.role == "scrub" else _X264)
-        kept = _write(writer, packets)
-    if kept is None and stop < end:
-        kept = stop - start
+    if copy:
+        try:
+            kept = _write(outputs[0], credit, partial(_copied, footage, colour))
+        except (Refusal, av.FFmpegError):  # Decoders forgive headers and times that cannot be copied.
+            copy = False
+    if not copy:
+        stop = min(end, _reach(footage, start, first))
+        frames = shown(footage.frames(start, stop, _LEAST_GAP), view, colour, "yuv420p")
+        x264 = _X264_SCRUB if cut.role == "scrub" else _X264
+        if any(sample.lasts > _PAUSE_SECONDS for sample in footage.samples):
+            x264 = x264 | {"bf": "0"}
+        kept = _write(outputs[0], credit, partial(_encoded, frames, colour.for_web(), rate, x264))
+        if kept is None and stop < end:
+            kept = stop - start
 
     poster = first_picture(outputs[0])
     poster.save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
     files = Rendition(".mp4", "video", *poster.size), Rendition("-poster.webp", "poster", *poster.size)
-    return Rendered(files, trimmed_to_seconds=None if kept is None else round(float(kept), 1))
+    return Rendered(
+        files,
+        cut.focus and view.place_of(cut.focus),
+        trimmed_to_seconds=None if kept is None else round(float(kept), 1),
+    )
 
 
 def first_picture(file: BinaryIO) -> Image.Image:
@@ -129,7 +136,7 @@ def _can_copy(footage: Footage, stream: VideoStream, frame: av.VideoFrame, view:
     )
 
 
-def _copied(footage: Footage, writer: OutputContainer, colour: Colour) -> Packets:
+def _copied(footage: Footage, colour: Colour, writer: OutputContainer) -> Packets:
     with video_source.opened(footage.file) as stream:
         target = writer.add_stream_from_template(stream)
         _tag(target, colour)
@@ -148,7 +155,9 @@ def _copied(footage: Footage, writer: OutputContainer, colour: Colour) -> Packet
                 yield packet
 
 
-def _encoded(frames: Iterator[av.VideoFrame], writer: OutputContainer, colour: Colour, rate: Fraction, x264: dict[str, str]) -> Packets:
+def _encoded(
+    frames: Iterator[av.VideoFrame], colour: Colour, rate: Fraction, x264: dict[str, str], writer: OutputContainer
+) -> Packets:
     target = writer.add_stream("libx264", rate=rate, options=x264)
     assert isinstance(target, VideoStream)
     target.thread_type, target.thread_count = av.codec.context.ThreadType.FRAME, THREADS
@@ -161,7 +170,7 @@ def _encoded(frames: Iterator[av.VideoFrame], writer: OutputContainer, colour: C
         frame.pict_type = av.video.frame.PictureType.NONE
         yield from target.encode(frame)
     if not target.codec_context.is_open:
-        raise Refusal("The part is shorter than a frame. Give a longer duration_seconds.")
+        raise Refusal("The part is shorter than a frame. Start earlier, or give a longer duration_seconds.")
     yield from target.encode()
 
 
@@ -170,15 +179,26 @@ def _tag(target: VideoStream, colour: Colour) -> None:
     target.colorspace, target.color_range, target.color_primaries, target.color_trc = colour
 
 
-def _write(writer: OutputContainer, packets: Packets) -> Fraction | None:
+def _write(output: BinaryIO, credit: str, packets: Callable[[OutputContainer], Packets]) -> Fraction | None:
     """Writes what fits the byte limit. Returns the seconds kept if that was not everything."""
+    try:
+        # Moving the index to the front reopens the file, so FFmpeg needs a name for it.
+        with av.open(f"/proc/self/fd/{output.fileno()}", "w", "mp4", {"movflags": "+faststart"}) as writer:
+            if credit:
+                writer.metadata["copyright"] = credit
+            return _mux(writer, packets(writer))
+    except OSError as error:  # FFmpeg's kind of it would pass for a fault in the clip.
+        raise OSError(error.errno, error.strerror) from None
+
+
+def _mux(writer: OutputContainer, packets: Packets) -> Fraction | None:
     room = VIDEO_BYTES - _HEADER_BYTES
     # A frame that is shown later than all before it starts a group; cutting there leaves no gap.
     group: list[av.Packet[Any]] = []
     latest = kept = Fraction(0)
     for packet in packets:
         time = (packet.pts or 0) * packet.time_base
-        if time > latest:
+        if group and time > latest:
             kept = max(((each.pts or 0) + (each.duration or 0)) * each.time_base for each in group)
             writer.mux(group)
             group, latest = [], time

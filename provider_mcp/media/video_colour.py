@@ -102,5 +102,4 @@ def _hlg(signal: Values) -> Values:
 
 
 # From a signal to light, where white is 1.
-_TO_LIGHT: dict[int, Callable[[Values], Values]] = {
-_LINEAR: lambda signal: signal, _PQ: _pq, _HLG: _hlg}
+_TO_LIGHT: dict[int, Callable[[Values], Values]] = {_LINEAR: lambda signal: signal, _PQ: _pq, _HLG: _hlg}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import av
 
+from provider_mcp.media.cut import Focus
 from provider_mcp.media.plan import Size
 from provider_mcp.media.video_colour import Colour
 from provider_mcp.media.video_source import Turn
@@ -23,6 +24,11 @@ class View(NamedTuple):
         1,
         1,
     )  # Left, top, width and height, as shares of the upright frame.
+
+    def place_of(self, focus: Focus) -> Focus:
+        """Where a point of the whole frame lies in the box."""
+        left, top, across, down = self.box
+        return round((focus[0] - left) / across, 2), round((focus[1] - top) / down, 2)
 
 
 def shown(frames: Iterable[av.VideoFrame], view: View, colour: Colour, pixels: str) -> Iterator[av.VideoFrame]:

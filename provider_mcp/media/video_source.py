@@ -1,5 +1,6 @@
 """Reads a clip: its frames, when each is shown, and which way up."""
 
+import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,7 +47,10 @@ class Footage:
     @classmethod
     def survey(cls, file: BinaryIO) -> "Footage":
         """Goes by the frames, because the duration in a header may be 0, or that of the sound."""
+        length = file.seek(0, os.SEEK_END)
         with opened(file) as stream:
+            if any(entry.pos + entry.size > length for entry in stream.index_entries):
+                raise Refusal(CORRUPT)
             tick = stream.time_base or Fraction(1)
             samples = [
                 Sample(
@@ -54,8 +58,6 @@ class Footage:
                 )
                 for each in packets(stream)
             ]
-            if len(samples) < len(stream.index_entries):
-                raise Refusal(CORRUPT)
         visible = [sample for sample in samples if not sample.is_hidden]
         if not visible:
             raise Refusal(NO_PICTURE)
@@ -135,7 +137,12 @@ def shown_size(stream: VideoStream, frame: av.VideoFrame) -> Size:
 
 def _decoded(stream: VideoStream, skip: int = 0, threads: int = THREADS) -> Iterator[av.VideoFrame]:
     stream.thread_type, stream.thread_count = av.codec.context.ThreadType.FRAME, threads
-    # How a decoder papers over damage depends on the timing of its threads.
-    stream.codec_context.options = {"err_detect": "explode", "max_pixels": str(MAX_PIXELS)}
+    # How a decoder hides damage depends on the timing of its threads, so what it notices is refused. H.264's marks
+    # such frames, and when strict stumbles over harmless faults. The others tell only when strict.
+    strict = {} if stream.codec_context.name == "h264" else {"err_detect": "explode"}
+    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS), **strict}
     for packet in chain(islice(packets(stream), skip, None), [None]):
-        yield from stream.decode(packet)
+        for frame in stream.decode(packet):
+            if frame.is_corrupt:
+                raise Refusal(CORRUPT)
+            yield frame
