@@ -28,11 +28,6 @@ class Size(NamedTuple):
     height: int
 
 
-class Clip(NamedTuple):
-    size: Size
-    trimmed_to_seconds: float | None
-
-
 def crop(source: Size, role: Role, focus: Focus = (0.5, 0.5)) -> tuple[int, int, int, int]:
     """The largest box of the role's shape, centred on `focus` as far as the edges allow."""
     width, height = source

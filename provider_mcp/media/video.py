@@ -15,7 +15,7 @@ from PIL import Image
 from provider_mcp.core.errors import Refusal
 from provider_mcp.media import mp4, video_source
 from provider_mcp.media.cut import Cut, Rendered, Rendition
-from provider_mcp.media.plan import VIDEO_BYTES, VIDEO_WIDTH, Clip, Size
+from provider_mcp.media.plan import VIDEO_BYTES, VIDEO_WIDTH, Size
 from provider_mcp.media.video_colour import FULL, Colour
 from provider_mcp.media.video_filters import View, shown
 from provider_mcp.media.video_source import THREADS, Footage
@@ -34,11 +34,6 @@ _INDEX_BYTES_A_FRAME = 32
 _HEADER_BYTES = 8192
 
 Packets = Iterator["av.Packet[Any]"]
-
-
-def render(source: BinaryIO, output: BinaryIO, poster: BinaryIO, *, credit: str, xmp: bytes) -> Clip:
-    made = cut(source, [output, poster], Cut(), credit, xmp)
-    return Clip(Size(made.files[0].width, made.files[0].height), made.trimmed_to_seconds)
 
 
 def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xmp: bytes) -> Rendered:

@@ -1,13 +1,18 @@
 """Videos as they really come, through site_add_media."""
 
 import io
+import os
 import random
+import re
 
 import av
+import numpy as np
 import pytest
+from av.video.frame import PictureType
 from PIL import Image
 
-from provider_mcp.demo.simulator.footage import mp4
+from provider_mcp.demo.simulator.footage import mp4, panning
+from tests.support import clips
 
 
 def frames(size, count=30):
@@ -86,3 +91,172 @@ async def test_a_bad_video_fails_alone(tools, web, damage):
     assert "corrupt" in (await add(tools, web, body))["error"]
     assert not list(tools.project.iterdir())
     assert (await tools.add(await tools.token()))["status"] == "added"
+
+
+async def test_a_light_clip_is_copied_and_a_camera_s_heavy_one_is_encoded(tools):
+    chance = np.random.default_rng(0)
+    grain = [av.VideoFrame.from_ndarray(chance.integers(110, 140, (540, 640), "u1"), "yuv420p") for _ in range(8)]
+    light, heavy = clips.clip(grain, options={"crf": "34"}), clips.clip(grain, options={"crf": "5"})
+    await clips.add(tools, light, "light")
+    await clips.add(tools, heavy, "heavy")
+    assert pixels(tools.assets / "light.mp4") == pixels(io.BytesIO(light))
+    assert (tools.assets / "heavy.mp4").stat().st_size < len(heavy) / 2
+
+
+def pixels(path):
+    with av.open(path) as video:
+        return [frame.to_ndarray().tobytes() for frame in video.decode(video=0)]
+
+
+def evenly(numbers, rate=25):
+    return [(round(n / rate, 3), number) for n, number in enumerate(numbers)]
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+@pytest.mark.parametrize(
+    ("part", "numbers"),
+    [
+        ({"start_seconds": 1.2, "duration_seconds": 1}, range(30, 55)),
+        ({"start_seconds": 1.96}, range(49, 75)),  # Stored after the keyframe that follows it.
+        ({"duration_seconds": 0.2}, range(5)),
+        ({"start_seconds": 2.8, "duration_seconds": 0.23}, range(70, 75)),
+    ],
+)
+async def test_a_part_is_exact_to_the_frame(tools, codec, part, numbers):
+    item = await clips.add(tools, clips.clip(clips.numbered(75), codec=codec, container="mov"), **part)
+    assert "note" not in item
+    assert clips.played(tools.assets / "clip.mp4") == evenly(numbers)
+    with Image.open(tools.assets / "clip-poster.webp") as poster:
+        assert clips.number_of(poster) == numbers[0]
+
+
+@pytest.mark.parametrize("part", [{"start_seconds": 2}, {"start_seconds": 1, "duration_seconds": 1.1}])
+async def test_a_part_outside_the_clip_is_refused_with_its_length(tools, part):
+    body = mp4(frames((64, 36), 50), fragmented=True, sound=True, preset="veryfast")
+    assert "which is 2 seconds long" in (await clips.add(tools, body, **part))["error"]
+
+
+async def test_what_a_phone_trimmed_away_stays_away(tools):
+    body = clips.clip(clips.numbered(40), times=[(n - 10) / 25 for n in range(40)], container="mov")
+    await clips.add(tools, body)
+    assert clips.played(tools.assets / "clip.mp4") == evenly(range(10, 40))
+    with av.open(tools.assets / "clip.mp4") as video:
+        assert video.streams.video[0].frames == 30
+
+
+async def test_an_uneven_clip_keeps_its_timing_and_starts_with_the_frame_on_screen(tools):
+    body = clips.clip(
+        [clips.numbered(3)[min(n, 2)] for n in range(6)], times=[0, 0.04, 1, 1.1, 1.12, 2], options={"bf": "0"}
+    )
+    await clips.add(tools, body, start_seconds=0.5)
+    assert clips.played(tools.assets / "clip.mp4") == [(0, 1), (0.5, 2), (0.6, 2), (0.62, 2), (1.5, 2)]
+    with av.open(tools.assets / "clip.mp4") as video:
+        assert video.duration / av.time_base == pytest.approx(1.54, abs=0.01)
+
+
+@pytest.mark.parametrize("trailer", [bytes(3), b"a camera's own notes"])
+async def test_what_follows_a_whole_recording_is_ignored(tools, trailer):
+    await clips.add(tools, clips.clip(clips.numbered(5)) + trailer)
+    assert clips.played(tools.assets / "clip.mp4") == evenly(range(5))
+
+
+async def test_slow_motion_is_thinned_to_60_frames_a_second(tools):
+    await clips.add(tools, clips.clip(clips.numbered(120), rate=240))
+    assert clips.played(tools.assets / "clip.mp4") == evenly(range(0, 120, 4), 60)
+
+
+async def test_a_long_clip_ends_at_the_bound_on_work_and_its_rest_can_be_had(tools):
+    body = clips.clip([av.VideoFrame.from_ndarray(np.zeros((24, 16), "u1"), "yuv420p")] * 14_500)
+    assert "first 576 seconds" in (await clips.add(tools, body, role="scrub"))["note"]
+    assert "note" not in await clips.add(tools, body, "rest", start_seconds=576)
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"), [((1920, 1080), (1280, 720)), ((540, 960), (404, 720)), ((320, 180),) * 2]
+)
+async def test_scrub_has_a_keyframe_every_ten_frames_and_no_b_frames(tools, size, expected):
+    item = await clips.add(tools, mp4(frames(size, 25)), role="scrub")
+    assert "autoplay" not in item["html"]
+    with av.open(tools.assets / "clip.mp4") as video:
+        stream = video.streams.video[0]
+        assert ((stream.width, stream.height), stream.profile, stream.level) == (expected, "High", 40)
+        kinds = "".join(PictureType(frame.pict_type).name for frame in video.decode(stream))
+    assert kinds == "IPPPPPPPPPIPPPPPPPPPIPPPP"
+
+
+async def test_an_upright_4k_hdr_clip_is_made_small(tools):
+    frame = clips.stripes([[0.5] * 3], (3840, 2160), matrix=9, pixels="yuv420p10le")
+    tags = {"colorspace": 9, "color_primaries": 9, "color_trc": 18}
+    body = clips.clip([frame] * 3, codec="libx265", container="mov", prepare=clips.turned(0, 1, -1, 0), **tags)
+    assert 'width="810" height="1440"' in (await clips.add(tools, body, role="hero"))["html"]
+
+
+@pytest.mark.parametrize("matrix", clips.MATRICES)
+async def test_aspect_and_focus_apply_to_the_upright_picture(tools, matrix):
+    upright = Image.new("RGB", (192, 128), "blue")
+    upright.paste("red", (0, 64, 64, 128))
+    stored = upright.transpose(clips.MATRICES[matrix]) if clips.MATRICES[matrix] is not None else upright
+    frame = av.VideoFrame.from_image(stored).reformat(format="yuv420p")
+    body = clips.clip([frame] * 2, prepare=clips.turned(*matrix))
+    for name, aspect, size in ("tall", "1:2", (64, 128)), ("wide", "3:1", (192, 64)):
+        await clips.add(tools, body, name, aspect=aspect, focus=[0.1, 0.9])
+        with Image.open(tools.assets / f"{name}-poster.webp") as poster:
+            assert poster.size == size
+            assert poster.getpixel((32, size[1] - 32)) == pytest.approx((255, 0, 0), abs=5)
+            assert poster.getpixel((size[0] - 32, 32)) == pytest.approx((0, 0, 255), abs=5)
+
+
+@pytest.mark.parametrize(("codec", "role"), [("libx264", "hero"), ("libx264", "scrub"), ("libx265", "hero")])
+async def test_nothing_tells_where_or_with_what_it_was_filmed(tools, codec, role):
+    def as_a_phone(file, stream):
+        file.metadata.update(location="+48.8577+002.2950/", make="Pear", creation_time="2026-05-01T10:00:00Z")
+        stream.metadata.update(handler_name="Pear Media", encoder="Pear", timecode="10:00:00:00")
+
+    body = clips.clip(clips.numbered(5), codec=codec, container="mov", prepare=as_a_phone)
+    # The encoder's note about itself lies inside the stream, where camcorders keep their position.
+    body, notes = re.subn(rb"videolan\.org|Multicoreware", lambda found: b"Pear".ljust(len(found[0])), body)
+    assert notes
+    assert b"+48.8577" in body
+    await clips.add(tools, body, role=role)
+    for path in tools.assets.iterdir():
+        assert not re.search(rb"Pear|48\.8577|loci|\xa9xyz|cprt|XMP", path.read_bytes())
+    with av.open(tools.assets / "clip.mp4") as video:
+        assert len(video.streams) == 1
+        assert "creation_time" not in video.metadata
+
+
+async def test_the_bytes_do_not_depend_on_the_cores(start):
+    body, cores, made = mp4(panning(0, 1920, 1080, 12)), os.sched_getaffinity(0), []
+    for name, allowed in ("one", {min(cores)}), ("all", cores):
+        os.sched_setaffinity(0, allowed)  # Workers inherit it.
+        try:
+            async with start() as tools:
+                await clips.add(tools, body, name)
+        finally:
+            os.sched_setaffinity(0, cores)
+        made.append([(tools.assets / f"{name}{ending}").read_bytes() for ending in (".mp4", "-poster.webp")])
+    assert made[0] == made[1]
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+async def test_damage_midway_is_refused(tools, codec):
+    moving = [av.VideoFrame.from_image(picture).reformat(format="yuv420p") for picture in panning(0, 320, 180, 40)]
+    body = bytearray(clips.clip(moving, codec=codec))
+    with av.open(io.BytesIO(body)) as video:
+        key = [packet for packet in video.demux() if packet.is_keyframe][1]
+    body[key.pos + 6 : key.pos + key.size] = b"\xff" * (key.size - 6)
+    assert "corrupt" in (await clips.add(tools, bytes(body), role="scrub"))["error"]
+
+
+async def test_a_recording_that_was_cut_off_or_has_only_sound_says_so(tools):
+    body = clips.clip(clips.numbered(30), container="mov")
+    assert "cut off" in (await clips.add(tools, body[: body.index(b"moov") - 100]))["error"]
+    sound = io.BytesIO()
+    with av.open(io.BytesIO(mp4(frames((64, 36)), sound=True))) as whole, av.open(sound, "w", "mp4") as part:
+        stream = part.add_stream_from_template(whole.streams.audio[0])
+        for packet in whole.demux(audio=0):
+            if packet.size:
+                packet.stream = stream
+                part.mux(packet)
+    assert "holds no video" in (await clips.add(tools, sound.getvalue()))["error"]
+    assert not list(tools.project.glob("site/assets/*"))
