@@ -16,7 +16,6 @@ from provider_mcp.demo.simulator.routes import HOSTS
 from provider_mcp.providers import http
 from provider_mcp.providers.prices import SKUS
 from provider_mcp.state import usage
-from provider_mcp.tools.toolbox import TOOLS
 from tests.providers import replies
 
 PLACES, PLACE = "places.googleapis.com", "ChIJsimulated00000000000001"
@@ -115,15 +114,19 @@ async def test_a_later_format_is_left_alone(start, web, path):
 
 
 async def test_the_file_stays_within_its_bound_and_old_days_keep_their_totals(start, path):
-    tools = [tool for tool in TOOLS.values() if tool.provider]
-    for first in range(1500, 0, -100):
-        days = [str(date(2027, 1, 4) - timedelta(first - n)) for n in range(100)]
-        store(path, [(day, "Google Geocoding", tool.name, SKUS[1].name, 1000) for day in days for tool in tools])
+    tools = [f"google_places_search{n}" for n in range(24)]  # More rows than any real day has.
+    days = [str(date(2027, 1, 4) - timedelta(ago)) for ago in range(1500, 0, -1)]
+    store(path, [(day, "Google Places", tool, SKUS[0].name, 1000) for day in days for tool in tools])
     async with start() as started:
         await started.ok("google_places_search", query="cafe")
-    assert path.stat().st_size < 3 * 2**20
-    assert rows(path, "2023-01")[0] == ("2023-01-01", "Google", "not itemised", 1000 * len(tools))
-    assert len(rows(path, "2024-02")) == 29 * len(tools)
+    with closing(sqlite3.connect(path)) as database:
+        (in_use,) = database.execute(
+            "SELECT (page_count - freelist_count) * page_size "
+            "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        ).fetchone()
+    assert in_use < 5 * 2**20
+    assert rows(path, "2023-01")[0] == ("2023-01-01", "Google", "not itemised", 24_000)
+    assert len(rows(path, "2024-02")) == 29 * 24
 
 
 async def test_a_warning_when_under_a_tenth_of_the_cap_is_left(start, path):
