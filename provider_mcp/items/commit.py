@@ -1,6 +1,7 @@
 """Brings a project's files into line with an item: records, original, entry, and only then the site."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from provider_mcp.core.errors import Refusal
@@ -9,9 +10,10 @@ from provider_mcp.items.item import Item, file_of
 from provider_mcp.items.originals import Original, damaged
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
+from provider_mcp.store.paths import Parts
 from provider_mcp.store.records import Record
 from provider_mcp.store.staging import Staged, clear_leftovers
-from provider_mcp.store.transaction import Transaction, settle, transaction
+from provider_mcp.store.transaction import settle, taken, transaction
 
 
 class Made(NamedTuple):
@@ -42,15 +44,18 @@ def commit(
         missing = [ending for ending, digest in item.digests.items() if not history.holds(ending, digest)]
         if not files.keys() >= set(missing):
             raise Refusal("Another call changed this item meanwhile. Repeat this one.")
+        ours = history.ours if old else {}
+        new = {file_of(name, ending): files[ending] for ending in missing if ending not in ours}
+        _refuse_taken(project, new)
         if made:
+            original = _unless_kept(project, made.original)
             for record in made.records:
                 steps.record(record)
-            _keep(project, steps, made.original)
+            steps.link(original)
         history.append(steps, sorted(items, key=lambda each: each.family))
-        ours = history.ours if old else {}
         wanted = {ending for each in items for ending in each.digests}
         swaps = [ending for ending in missing if ending in ours] + [ending for ending in ours if ending not in wanted]
-        steps.link({file_of(name, ending): files[ending] for ending in missing if ending not in ours})
+        steps.link(new)
         steps.supersede({file_of(name, ending): (ours[ending].stat, files.get(ending)) for ending in swaps})
         if not missing and not swaps:
             settle(project, file_of(name, "")[:-1])
@@ -71,14 +76,20 @@ def remove(project: Folder, name: str) -> list[Item]:
         return history.items
 
 
-def _keep(project: Folder, steps: Transaction, original: Original) -> None:
-    if not original.staged:
-        return
-    try:
-        with project.read(*original.parts) as kept:
-            if content.fast_digest(kept) != original.digests.blake3:
-                raise damaged(original.parts)
-    except FileNotFoundError:
-        steps.link({original.parts: original.staged})
-    else:
-        settle(project, original.parts[:-1])
+def _refuse_taken(project: Folder, paths: Iterable[Parts]) -> None:
+    for parts in paths:
+        with suppress(FileNotFoundError), project.descend(parts[:-1]) as folder:
+            if folder.stat(parts[-1]):
+                raise taken(parts)
+
+
+def _unless_kept(project: Folder, original: Original) -> dict[Parts, Staged]:
+    if original.staged:
+        try:
+            with project.read(*original.parts) as kept:
+                if content.fast_digest(kept) != original.digests.blake3:
+                    raise damaged(original.parts)
+        except FileNotFoundError:
+            return {original.parts: original.staged}
+    settle(project, original.parts[:-1])
+    return {}

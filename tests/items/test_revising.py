@@ -141,8 +141,7 @@ async def test_a_foreign_file_is_never_replaced_or_removed(studio):
     (studio.assets / "a-999.avif").write_bytes(b"the owner's")
     before = snapshot(studio.project)
     assert "a-1200.jpg already exists" in await studio.refused("a", replace=True, role="social")
-    after = snapshot(studio.project)
-    assert {path: state for path, state in after.items() if state} == {p: s for p, s in before.items() if s}
+    assert snapshot(studio.project) == before
     gone, unknown = await studio.remove("a", "a-1200")
     assert (gone["status"], "no item named" in unknown["error"]) == ("removed", True)
     assert studio.files().keys() == {"assets/a-1200.jpg", "assets/a-999.avif"}

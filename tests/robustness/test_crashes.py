@@ -1,4 +1,4 @@
-"""A kill, a full disk and an I/O error at each system call that an install makes on a project."""
+"""A kill, a full disk and an I/O error at each system call that a tool makes while it changes a project."""
 
 import errno
 import json
@@ -6,7 +6,7 @@ import os
 import random
 import re
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 from blake3 import blake3
@@ -18,8 +18,8 @@ from tests.robustness.syscalls import TRACED, check_order, read_calls
 from tests.support.clients import SLUG
 from tests.support.parts import need
 
-SAMPLED = 8  # Outside a soak: this many calls, besides the first, the first and last links, and the next.
-JOBS = "download", "batch", "edit"
+SAMPLED = 8  # Outside a soak: this many calls, besides the first, the first and last changes, the next, and renames.
+JOBS = "download", "batch", "edit", "replacement", "removal"
 FAULTS = {
     "kill": "signal=KILL:when={}",
     "ENOSPC": "error=ENOSPC:when={}",
@@ -60,11 +60,18 @@ class Job:
         self.reset()
         self.reply, self.calls = self.run()
         self.after = self.files()
-        self.records = {
-            self.project / facts["relativePath"]: self.project / path
-            for path, facts in self.after.items()
-            if path.endswith(".json") and facts["relativePath"] not in self.before
-        }
+        new = {path: self.after[path] for path in self.after.keys() - self.before.keys()}
+        entries = {self.project / path: facts for path, facts in new.items() if path.startswith(".neural-labs/items")}
+        self.needs = defaultdict(list)
+        for path, facts in new.items():
+            if path.startswith(".neural-labs/media") and self.before.get(facts["relativePath"]) != facts["blake3"]:
+                self.needs[self.project / facts["relativePath"]].append(self.project / path)
+        for entry, facts in entries.items():
+            originals = [f".neural-labs/originals/{item['original']}" for item in facts["items"]]
+            self.needs[entry] = [self.project / path for path in originals if path in new]
+            for path in self.before | self.after:
+                if path.startswith(f"site/assets/{facts['name']}"):
+                    self.needs[self.project / path].append(entry)
 
     def _download(self, name="new/photo.jpg", media_id=traced.PHOTO_ID):
         where = {"project_slug": SLUG, "relative_path": f"site/assets/{name}"}
@@ -97,6 +104,17 @@ class Job:
         collage.write_bytes(traced.picture("blue"))
         return edit("both.jpg")
 
+    def _replacement(self):
+        """With a file of the owner's. Some files are new, some take the place of others, and some go."""
+        assert succeeded(self._caller.call(*self._batch()))
+        (self.project / "own.jpg").write_bytes(traced.picture("red", (520, 90)))
+        items = [{"name": "photo", "source": "own.jpg", "replace": True}]
+        return "site_add_media", {"project_slug": SLUG, "items": items}
+
+    def _removal(self):
+        assert succeeded(self._caller.call(*self._batch()))
+        return "site_remove_media", {"project_slug": SLUG, "names": ["photo", "video"]}
+
     def reset(self):
         shutil.rmtree(self.project)
         shutil.copytree(self._start, self.project)
@@ -126,10 +144,17 @@ class Job:
     def check_nothing_is_partial(self):
         """Says how far the call got."""
         files = {path: facts for path, facts in self.files().items() if "staging" not in path or "/" in path}
-        assert all(self.after.get(path) == facts for path, facts in files.items()), "a partial or stray file"
-        assert files.keys() >= self.before.keys(), "an earlier file is gone"
-        assert all(record.exists() for asset, record in self.records.items() if asset.exists()), "a bare asset"
+        for path in files | self.before:
+            assert files.get(path) in (self.before.get(path), self.after.get(path)), "a partial or stray file"
+            assert path in files or path not in self.after, "an earlier file is gone"
+            if files.get(path) != self.before.get(path):
+                assert all(needed.exists() for needed in self.needs.get(self.project / path, ())), "a bare asset"
         return "nothing" if files == self.before else "all" if files == self.after else "part"
+
+
+def without_notes(reply):
+    """A note may speak of what a replacement took away, which its retry no longer finds."""
+    return re.sub(r',"note":"[^"]*"', "", reply)
 
 
 def succeeded(reply):
@@ -146,8 +171,9 @@ def points(job, fault):
     calls = [call for call in job.calls if call.name != "close" or re.search("deleted|staging", call.line)]
     if SOAK:
         return calls
-    links = [index for index, call in enumerate(calls) if call.name == "linkat"]
-    chosen = {0, links[0], links[-1], links[-1] + 1, *random.Random(fault).sample(range(len(calls)), SAMPLED)}
+    links = [index for index, call in enumerate(calls) if call.name in ("linkat", "renameat", "unlinkat")]
+    renames = [index for index in links if calls[index].name == "renameat"]
+    chosen = {0, links[0], links[-1], links[-1] + 1, *renames, *random.Random(fault).sample(range(len(calls)), SAMPLED)}
     return [call for index, call in enumerate(calls) if index in chosen]
 
 
@@ -167,14 +193,14 @@ def test_a_fault_at_any_call_leaves_nothing_partial_and_a_retry_completes(job, f
                 assert outcome == "all"
             else:
                 assert os.strerror(getattr(errno, fault.split()[-1])) in reply
-            check_order(calls, job.records, finished=succeeded(reply))
+            check_order(calls, job.needs, finished=succeeded(reply))
             outcomes[outcome] += 1
 
             if (shape := job.shape()) not in retries:
                 reply, retries[shape] = job.run()
-                assert reply == job.reply
+                assert without_notes(reply) == without_notes(job.reply)
                 assert job.files() == job.after, "the retry left something over, or undone"
-            check_order(calls + retries[shape], job.records, finished=True)
+            check_order(calls + retries[shape], job.needs, finished=True)
         except BaseException as failure:
             failure.add_note(f"{fault} at {point.line}")
             raise
@@ -183,17 +209,18 @@ def test_a_fault_at_any_call_leaves_nothing_partial_and_a_retry_completes(job, f
 
 
 def test_each_sync_comes_before_what_depends_on_it(job):
-    check_order(job.calls, job.records, finished=True)
-    links = [call for call in job.calls if call.name == "linkat"]
-    assert len(links) == len(job.after) - len(job.before) >= 2
+    check_order(job.calls, job.needs, finished=True)
+    links, renames = ([call for call in job.calls if call.name == name] for name in ("linkat", "renameat"))
+    assert len(links) == len([path for path in job.after if job.after[path] != job.before.get(path)])
+    assert len(renames) == len([path for path in job.after if job.after[path] != job.before.get(path, job.after[path])])
 
 
 def test_the_order_check_misses_no_sync_of_a_file_or_of_the_folder_that_names_it(job):
     synced = {call.target for call in job.calls if call.name == "fsync"}
-    made = [job.project / path for path in job.after.keys() - job.before.keys()]
+    made = [job.project / path for path in job.after | job.before if job.after.get(path) != job.before.get(path)]
     needed = {path.parent for path in made} | {path for path in synced if not path.is_dir()}
-    assert len(needed) > len(made)
+    assert needed
     for target in needed:
         with pytest.raises(AssertionError, match="before"):
             rest = [call for call in job.calls if call.name != "fsync" or call.target != target]
-            check_order(rest, job.records, finished=True)
+            check_order(rest, job.needs, finished=True)

@@ -1,4 +1,4 @@
-"""Each kind of obstacle at each level of the paths that a tool writes: 9 levels by 8 kinds, for three tools."""
+"""Each kind of obstacle at each level of the paths that a tool writes."""
 
 import os
 import shutil
@@ -56,9 +56,10 @@ async def test_every_layout_is_refused_and_nothing_changes(tools, web, tmp_path,
     shutil.copytree(tools.root, start)
     await tools.ok(tool, **arguments)
     (record,) = (path for path in tools.project.rglob("*.json") if str(ASSET) in path.read_text())
-    record = record.relative_to(tools.project)
-    levels = {ASSET, *ASSET.parents, record, *record.parents}
-    assert len(levels) == 9
+    kept = [record, *tools.project.glob(".neural-labs/items/*/*"), *tools.project.glob(".neural-labs/originals/*")]
+    files = [ASSET, *(path.relative_to(tools.project) for path in kept)]
+    levels = {level for path in files for level in (path, *path.parents)}
+    assert len(levels) == (14 if tool == "site_add_media" else 9)
 
     for level in levels:
         for name, plant in OBSTACLES.items():

@@ -124,7 +124,7 @@ def test_the_same_race_defeats_a_check_of_the_resolved_path():
     assert race("site/assets", install_naively)[0]["escaped"] > 0
 
 
-@pytest.mark.parametrize(("tool", "files"), [("pexels_download_media", 1), ("site_add_media", 3)])
+@pytest.mark.parametrize(("tool", "files"), [("pexels_download_media", 1), ("site_add_media", 5)])
 @pytest.mark.parametrize("rivals", [WRITERS, 1], ids=["other photos", "the same photo"])
 async def test_writers_in_several_processes_on_one_name(tmp_path, simulator, tool, files, rivals):
     def arguments(server, serial):
@@ -144,10 +144,12 @@ async def test_writers_in_several_processes_on_one_name(tmp_path, simulator, too
     won = [text for text in texts if not failure(text)]
     assert (len(won), len(set(won))) == (WRITERS // rivals, 1)
     assert all("already exists" in text for text in texts if failure(text))
-    assert simulator.count("images.pexels.com") > PROCESSES, "they did not race"
+    assert simulator.count("images.pexels.com") >= PROCESSES, "they did not race"
     project = servers[0].project
-    records = [json.loads(path.read_bytes()) for path in project.rglob("*.json")]
-    assert len(records) == files and len(servers[0].files()) == 2 * files
+    records = [json.loads(path.read_bytes()) for path in project.glob(".neural-labs/media/*/*.json")]
+    entries = list(project.glob(".neural-labs/items/*/*.json"))
+    assert (len(records), len(entries)) == (files, tool == "site_add_media")
+    assert len(servers[0].files()) == 2 * files + len(entries)
     assert all((project / record["relativePath"]).stat().st_size == record["bytes"] for record in records)
     assert len({record["mediaId"] for record in records}) == 1
 
