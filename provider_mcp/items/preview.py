@@ -15,9 +15,10 @@ from provider_mcp.workers.mailbox import memory_file
 FETCH_SECONDS = 20.0
 
 
-async def contact_sheet(workshop: Workshop, selections: Sequence[Selection]) -> Sheet:
+async def contact_sheet(workshop: Workshop, selections: Sequence[Selection], seconds: float = FETCH_SECONDS) -> Sheet:
+    """Pictures that have not come in `seconds` are marked as missing."""
     failures: list[Refusal] = []
-    give_up = asyncio.get_running_loop().time() + FETCH_SECONDS
+    give_up = asyncio.get_running_loop().time() + seconds
 
     async def fetch(provider: str, url: str, file: BinaryIO) -> None:
         try:
@@ -27,12 +28,12 @@ async def contact_sheet(workshop: Workshop, selections: Sequence[Selection]) -> 
 
     async def gather(selection: Selection, held: ExitStack) -> tuple[str, list[BinaryIO]]:
         """The entry's caption, and its pictures as far as they can be had."""
-        caption = ""
-        files = [held.enter_context(memory_file()) for _ in range(3 if selection.kind == "video" else 1)]
+        caption, files = "", [held.enter_context(memory_file())]
         try:
             async with asyncio.timeout_at(give_up):
                 media = await workshop.stock.media(selection)
                 caption = f"video {media.duration}s" if media.kind == "video" else ""
+                files += [held.enter_context(memory_file()) for _ in media.stills[1:]]
                 async with asyncio.TaskGroup() as stills:
                     for url, file in zip(media.stills, files, strict=False):
                         stills.create_task(fetch(selection.provider, url, file))

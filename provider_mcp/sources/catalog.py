@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
@@ -10,13 +12,16 @@ from pydantic import ValidationError
 from provider_mcp.core.concurrency import SingleFlight
 from provider_mcp.core.errors import Refusal
 from provider_mcp.providers.http import Failing, KeyRejected, Network, Upstream
-from provider_mcp.providers.replies import Reply, read_items, read_one
+from provider_mcp.providers.replies import Reply, read_items
 from provider_mcp.sources.selection import SEARCH_TAG_LENGTH, Selection
 from provider_mcp.sources.source import Kind, Media, Request, Search, Source
+from provider_mcp.state.standing import Quota
 
 CACHE_SECONDS = 24 * 3600
+_PICK_ANOTHER = "Search again and pick another."
 
 T = TypeVar("T")
+_Listing = tuple[list[Media], int, bool]  # With how many were left out, and whether more follow.
 
 
 class Page(Reply):
@@ -25,6 +30,7 @@ class Page(Reply):
     provider: str
     query: str
     tag: str
+    read_at: float
     items: list[Media]
     left_out: int
     has_more: bool
@@ -44,20 +50,49 @@ class Catalog:
         self._cache = network.cache
         self._flights: SingleFlight[Page] = SingleFlight()
 
+    @property
+    def quota(self) -> Quota | None:
+        return self._upstream.standing.quota
+
     async def search(self, search: Search, limit: int, number: int) -> Found:
         if sieve := self._source.sieve(search):
             return await self._sifted(search, sieve, limit, number)
         page = await self._page(search, limit, number)
         return Found([self._selectable(media, page) for media in page.items], page.has_more, page.left_out)
 
+    async def one(self, kind: Kind, media_id: int) -> Found:
+        async def read() -> _Listing:
+            return [await self.look_up(kind, media_id)], 0, False
+
+        page = await self._cached(self._source.lookup("", kind, media_id), "", read)
+        if page.items[0].ai_made:
+            raise Refusal(f"That {kind} is marked as made by AI, and such media is left out. Search for another.")
+        return Found([self._selectable(page.items[0], page)], has_more=False)
+
     async def selected(self, selection: Selection) -> tuple[Media, str]:
         """The media and the query that found it. With the cache lost, it is fetched and the query is ""."""
-        for value in self._cache.starting_with(selection.search_tag):
-            if (page := _parse(value)) and page.provider == self._provider:
-                for media in page.items:
-                    if (media.kind, media.id) == (selection.kind, selection.media_id):
-                        return media, page.query
-        return await self._look_up(selection.kind, selection.media_id), ""
+        kind, media_id = selection.kind, selection.media_id
+        for page in filter(None, map(_parse, self._cache.starting_with(selection.search_tag))):
+            for media in page.items:
+                if (page.provider, media.kind, media.id) == (self._provider, kind, media_id):
+                    expired = kind in self._source.expiring_links and time.time() - page.read_at > CACHE_SECONDS
+                    return await self.look_up(kind, media_id) if expired else media, page.query
+        return await self.look_up(kind, media_id), ""
+
+    async def look_up(self, kind: Kind, media_id: int) -> Media:
+        """Never from the cache."""
+
+        gone = f"{self._title} no longer has this {kind}"
+
+        def read(reply: dict[str, Any]) -> Media:
+            found = self._read(kind, self._source.looked_up(reply))
+            if media := next((media for media in found if media.id == media_id), None):
+                return media
+            if found:
+                raise self._upstream.unexpected("other media than was asked for")
+            raise Refusal(f"{gone}. {_PICK_ANOTHER}")
+
+        return await self._get(self._source.lookup(self._key, kind, media_id), read, gone)
 
     async def check(self) -> None:
         await self._get(self._source.search(self._key, Search("photo", "nature"), 3, 1), lambda reply: None)
@@ -70,7 +105,7 @@ class Catalog:
         pages, per_page = self._source.sifted_pages
         matches: dict[int, tuple[Media, Page]] = {}
         for each in range(1, pages + 1):
-            page = await self._page(search._replace(longest=None), per_page, each)
+            page = await self._page(search, per_page, each)
             for media in filter(sieve, page.items):
                 matches.setdefault(media.id, (media, page))
             if len(matches) > number * limit or not page.has_more:
@@ -79,42 +114,41 @@ class Catalog:
         return Found([self._selectable(*match) for match in wanted], len(matches) > number * limit)
 
     async def _page(self, search: Search, per_page: int, number: int) -> Page:
-        asked = self._source.search("", search._replace(query=search.query.lower()), per_page, number).url
-        key = base64.urlsafe_b64encode(hashlib.sha256(asked.encode()).digest()[:18]).decode()
-        if cached := _parse(self._cache.get(key, CACHE_SECONDS)):
-            return cached
-
-        def read(reply: dict[str, Any]) -> Page:
+        def read(reply: dict[str, Any]) -> _Listing:
             listed, has_more = self._source.listing(search.kind, reply, per_page, number)
             offered = listed[:per_page] if isinstance(listed, list) else listed
-            flaw = f"malformed or hosted outside {self._title}"
-            entries = read_items(self._upstream, self._source.entries[search.kind], offered, flaw)
+            items = self._read(search.kind, offered)
+            return items, len(offered) - len(items), has_more
+
+        keyless = self._source.search("", search._replace(query=search.query.lower()), per_page, number)
+        return await self._cached(
+            keyless, search.query, lambda: self._get(self._source.search(self._key, search, per_page, number), read)
+        )
+
+    async def _cached(self, keyless: Request, query: str, read: Callable[[], Awaitable[_Listing]]) -> Page:
+        key = base64.urlsafe_b64encode(hashlib.sha256(keyless.url.encode()).digest()[:18]).decode()
+
+        async def fill() -> Page:
+            items, left_out, has_more = await read()
             page = Page(
                 provider=self._provider,
-                query=search.query,
+                query=query,
                 tag=key[:SEARCH_TAG_LENGTH],
-                items=[entry.media() for entry in entries],
-                left_out=len(offered) - len(entries),
+                read_at=time.time(),
+                items=items,
+                left_out=left_out,
                 has_more=has_more,
             )
             self._cache.put(key, page.model_dump_json().encode())
             return page
 
-        return await self._flights.run(
-            key, lambda: self._get(self._source.search(self._key, search, per_page, number), read)
-        )
+        return _parse(self._cache.get(key, CACHE_SECONDS)) or await self._flights.run(key, fill)
 
-    async def _look_up(self, kind: Kind, media_id: int) -> Media:
-        def read(reply: dict[str, Any]) -> Media:
-            media = read_one(self._upstream, self._source.entries[kind], reply).media()
-            if media.id != media_id:
-                raise self._upstream.unexpected("other media than was asked for")
-            return media
+    def _read(self, kind: Kind, entries: Any) -> list[Media]:
+        flaw = f"malformed or hosted outside {self._title}"
+        return [entry.media() for entry in read_items(self._upstream, self._source.entries[kind], entries, flaw)]
 
-        gone = Refusal(f"{self._title} no longer has this media (HTTP 404). Search again and pick another.")
-        return await self._get(self._source.lookup(self._key, kind, media_id), read, gone)
-
-    async def _get(self, request: Request, read: Callable[[dict[str, Any]], T], gone: Refusal | None = None) -> T:
+    async def _get(self, request: Request, read: Callable[[dict[str, Any]], T], gone: str = "") -> T:
         def interpret(status: int, reply: dict[str, Any]) -> T:
             if status == 200:
                 return read(reply)
@@ -125,13 +159,16 @@ class Catalog:
                 )
             if status == 403:
                 raise Failing(f"{self._title} has blocked this server or its key (HTTP 403). Tell the operator.")
-            if gone and status == 404:
-                raise gone
+            if gone and status in (400, 404, 410):
+                raise Refusal(f"{gone} (HTTP {status}). {_PICK_ANOTHER}")
             raise Refusal(f"{self._title} rejected the request (HTTP {status}). Try a plainer query with no filters.")
 
-        return await self._upstream.json(request.url, interpret, headers=request.headers)
+        return await self._upstream.json(
+            request.url, interpret, headers=request.headers, plain_errors=self._source.plain_errors
+        )
 
 
+@lru_cache(16)  # A sheet or a batch reads one page for each of its tokens.
 def _parse(value: bytes | None) -> Page | None:
     try:
         return Page.model_validate_json(value) if value else None

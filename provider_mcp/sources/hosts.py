@@ -12,7 +12,7 @@ from provider_mcp.core.concurrency import Progress, no_progress
 from provider_mcp.core.errors import Refusal, TooLarge
 from provider_mcp.core.settings import MIB
 from provider_mcp.core.text import clean, megabytes
-from provider_mcp.providers.http import Network, Redirected, Upstream
+from provider_mcp.providers.http import Failing, Network, Redirected, Upstream
 from provider_mcp.sources.source import File, Source
 
 MAX_REDIRECTS = 3
@@ -58,6 +58,11 @@ class MediaHosts:
         raise Refusal(f"{self._whose} media host redirected more than {MAX_REDIRECTS} times. Pick other media.")
 
     async def _save(self, response: httpx.Response, into: BinaryIO, cap: int, progress: Progress) -> None:
+        if response.status_code in (401, 403):
+            raise Failing(
+                f"{self._whose} media host has blocked this server (HTTP {response.status_code}), so other files "
+                "will fail too. Tell the operator to run: provider-mcp doctor --live"
+            )
         if response.status_code != 200:
             raise Refusal(
                 f"{self._whose} media host answered HTTP {response.status_code}: the file may have been removed. "

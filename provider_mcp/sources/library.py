@@ -1,19 +1,24 @@
 """Stock of every source, behind one door: from a search to a token, and from a token to a file and its origin."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from functools import partial
+from math import inf
+from tempfile import TemporaryFile
+from typing import BinaryIO, NamedTuple, get_args
+from urllib.parse import urlsplit
 
 from provider_mcp.core.concurrency import Progress, in_thread, no_progress
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import MIB, Settings
 from provider_mcp.core.text import megabytes
 from provider_mcp.providers.http import Network
+from provider_mcp.sources.addresses import identify
 from provider_mcp.sources.catalog import Catalog, Found
 from provider_mcp.sources.hosts import MediaHosts
 from provider_mcp.sources.registry import SOURCES
 from provider_mcp.sources.selection import Selection, Selections
-from provider_mcp.sources.source import File, Media, Search, Source
+from provider_mcp.sources.source import File, Kind, Media, Search, Source, no_wider
+from provider_mcp.state.standing import Quota
 from provider_mcp.store import content
 from provider_mcp.store.records import Origin
 
@@ -32,49 +37,54 @@ class _Shelf(NamedTuple):
     hosts: MediaHosts
 
 
-@dataclass(frozen=True)
 class Offer:
     """A selection's media, and the files of it that answer a `Want`."""
 
-    media: Media
-    _query: str
-    _files: list[File]
-    _cap: int
-    _shelf: _Shelf
-
-    @property
-    def alt(self) -> str:
-        return self._shelf.source.alt(self.media)
-
-    @property
-    def urls(self) -> list[str]:
-        """What the `source_url` of its record may be."""
-        return [file.url for file in self._files]
+    def __init__(self, shelf: _Shelf, media: Media, query: str, want: Want, cap: int) -> None:
+        self._shelf, self._source, self._query, self._want, self._cap = shelf, shelf.source, query, want, cap
+        self.media = media
+        self.alt = self._source.alt(media)
+        files = self._files(media)
+        # What the `source_url` of its record may be.
+        self.urls = [self._source.recorded_url(media, file) for file in (*files, *map(self._source.strict, files))]
 
     async def fetch(self, into: BinaryIO, progress: Progress = no_progress) -> tuple[Origin, str]:
         """The origin, and the media type that the bytes really have."""
-        source, media = self._shelf.source, self.media
-        file = await self._shelf.hosts.fetch(self._files, into, self._cap, progress)
-        if not into.tell():
-            raise Refusal(f"{source.marks.title} sent an empty file. Try again, or pick another.")
+        source, media, hosts = self._source, self.media, self._shelf.hosts
+        if media.kind in source.expiring_links:
+            media = await self._shelf.catalog.look_up(media.kind, media.id)
+        files = self._files(media)
+        file = await hosts.fetch(files, into, self._cap, progress)
         found = await in_thread(content.sniff, into)
-        if found not in (content.MEDIA_TYPES[ending] for ending in content.DOWNLOADABLE[media.kind]):
-            raise Refusal(
-                f"{source.marks.title} sent {found}, which is the wrong type for a {media.kind}. "
-                "Try again, or pick another."
-            )
+        if found != file.media_type and found.startswith("image/") and source.strict(file) != file:
+            file = await hosts.fetch([source.strict(each) for each in files], into, self._cap, progress)
+            found = await in_thread(content.sniff, into)
+        _check_type(source, media.kind, found)
         origin = Origin(
             provider=source.marks.provider,
             kind=media.kind,
             media_id=media.id,
             query=self._query,
             page_url=media.page_url,
-            source_url=file.url,
+            source_url=source.recorded_url(media, file),
             creator=media.creator,
             attribution_text=source.credit(media),
             license=source.license,
         )
         return origin, found
+
+    def _files(self, media: Media) -> list[File]:
+        width, media_type = self._want
+        width = width(media.width, media.height) if callable(width) else width
+        if media.kind == "photo":
+            return self._source.photo_files(media, width, media_type)
+        files = [file for file in media.files if (file.size or 0) <= self._cap]
+        if not files:
+            raise Refusal(f"Every file of this video is over the limit of {megabytes(self._cap)}. Pick a shorter one.")
+        if not media_type:  # Best is a file that needs no scaling.
+            fitting = (file.width for file in files if file.width <= width and file.height <= _TALLEST_ORIGINAL)
+            width = max(fitting, default=min(file.width for file in files))
+        return no_wider(media, files, width)
 
 
 class Library:
@@ -97,15 +107,16 @@ class Library:
     async def search(self, provider: str, search: Search, limit: int, page: int) -> Found:
         return await self._shelf(provider).catalog.search(search, limit, page)
 
+    async def at_address(self, provider: str, query: str, expected: Kind) -> Found:
+        shelf = self._shelf(provider)
+        return await shelf.catalog.one(*identify(shelf.source, query, expected))
+
+    def quota(self, provider: str) -> Quota | None:
+        return self._shelf(provider).catalog.quota
+
     async def offer(self, selection: Selection, want: Want) -> Offer:
-        shelf, cap = self._shelf(selection.provider), self._caps[selection.kind]
-        media, query = await shelf.catalog.selected(selection)
-        width = want.width(media.width, media.height) if callable(want.width) else want.width
-        if media.kind == "photo":
-            files = shelf.source.photo_files(media, width, want.media_type)
-        else:
-            files = _video_files(media, width, cap, as_original=want.media_type is None)
-        return Offer(media, query, files, cap, shelf)
+        shelf = self._shelf(selection.provider)
+        return Offer(shelf, *await shelf.catalog.selected(selection), want, self._caps[selection.kind])
 
     async def media(self, selection: Selection) -> Media:
         return (await self._shelf(selection.provider).catalog.selected(selection))[0]
@@ -116,7 +127,23 @@ class Library:
 
     def probes(self) -> list[tuple[str, Callable[[], Awaitable[object]]]]:
         """For each source with a key: what to check live, and a call that raises a `Refusal` if it fails."""
-        return [(shelf.source.marks.title, shelf.catalog.check) for shelf in self._shelves.values()]
+        probes: list[tuple[str, Callable[[], Awaitable[object]]]] = []
+        for shelf in self._shelves.values():
+            probes.append((shelf.source.marks.title, shelf.catalog.check))
+            probes += [(host, partial(self._fetch_sample, shelf, host)) for host in shelf.source.media_hosts]
+        return probes
+
+    async def _fetch_sample(self, shelf: _Shelf, host: str) -> None:
+        """A still if the host has one, else the smallest clip."""
+        for kind in get_args(Kind):
+            found = await shelf.catalog.search(Search(kind, "nature"), 8, 1)
+            stills = [shelf.source.still(url, _STILL_WIDTH) for media, _ in found.items for url in media.stills]
+            files = sorted((file for media, _ in found.items for file in media.files), key=lambda f: f.size or inf)
+            if file := next((file for file in stills + files if urlsplit(file.url).hostname == host), None):
+                with TemporaryFile() as into:
+                    await shelf.hosts.fetch([file], into, self._caps[kind])
+                    return _check_type(shelf.source, "photo" if file in stills else kind, content.sniff(into))
+        raise Refusal(f"{shelf.source.marks.title} offered no file on this host, so it was not checked.")
 
     def _shelf(self, provider: str) -> _Shelf:
         if shelf := self._shelves.get(provider):
@@ -125,21 +152,7 @@ class Library:
         raise Refusal(f"{marks.title} is not configured. Tell the operator to set {marks.key_variable}.")
 
 
-def _video_files(video: Media, width: int, cap: int, as_original: bool) -> list[File]:
-    """The files to try in turn, widest first."""
-    files = [file for file in video.files if (file.size or 0) <= cap]
-    if not files:
-        raise Refusal(f"Every file of this video is over the limit of {megabytes(cap)}. Pick a shorter one.")
-    files.sort(key=lambda file: (-file.width, file.size or 0))
-    if as_original:  # Best is a file that needs no scaling.
-        fitting = (file for file in files if file.width <= width and file.height <= _TALLEST_ORIGINAL)
-        width = next(fitting, files[-1]).width
-    if files[-1].width > width:
-        raise Refusal(f"This video has no file as narrow as that. Set max_width to {files[-1].width} or more.")
-    chosen = []
-    for file in files:
-        if file.width <= width:
-            chosen.append(file)
-            if file.size:  # Known to fit, so nothing narrower is needed.
-                break
-    return chosen
+def _check_type(source: Source, kind: Kind, found: str) -> None:
+    if found not in (content.MEDIA_TYPES[ending] for ending in content.DOWNLOADABLE[kind]):
+        what = "an empty file" if found == "application/x-empty" else f"{found}, which is the wrong type for a {kind}"
+        raise Refusal(f"{source.marks.title} sent {what}. Try again, or pick another.")

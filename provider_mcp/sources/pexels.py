@@ -18,6 +18,11 @@ PEXELS_KEY = "PEXELS_API_KEY"
 BASE = "https://api.pexels.com/v1"
 _FORMATS = {"image/jpeg": "jpg", "image/png": "png", "image/webp": "webp"}
 
+_LANGUAGE = "/[a-z]{2}(?:-[a-z]{2})?(?=/)"
+_PHOTO_WORDS = "photo|fot|f[eé]nyk[eé]p|zdj[eę]cie|[aả]nh|kuva|valokuva|bild|billede|imag"
+_FILE = re.compile(r"[\w-]+\.pexels\.com/(?P<section>photos|videos|video-files)/(?P<id>\d+)/")
+_PAGE = re.compile(rf"pexels\.com(?:{_LANGUAGE})?+(?:/download)?/(?P<section>\w[^/]+)/(?:[^/]*-)?(?P<id>\d+)(?:/|$)")
+
 _MEDIA_HOST = r"^https://(images|videos)\.pexels\.com/"
 PageUrl = Annotated[str, Field(pattern=r"^https://(www\.)?pexels\.com/[^\s\p{C}]*$", max_length=400)]
 MediaUrl = Annotated[str, Field(pattern=_MEDIA_HOST + r"[^\s\p{C}]+$", max_length=600)]
@@ -113,13 +118,19 @@ class Pexels(Source):
         download_name=r"(?i:pexels[-_].*\d{3}.*|\d{5,}-(sd|hd|uhd)_\d+_\d+_\d+fps.*)",
     )
     license = Named(name="Pexels License", url="https://www.pexels.com/license/")
+    domain = "pexels.com"
     media_hosts = ("images.pexels.com", "videos.pexels.com")
     token_letters = {"photo": "p", "video": "v"}
     entries = {"photo": _Photo, "video": _Video}
     sifted_pages = (3, 80)
 
     def search(self, key: str, search: Search, per_page: int, page: int) -> Request:
-        filters = {"orientation": search.orientation, "color": search.color, "size": search.size}
+        filters = {
+            "orientation": search.orientation,
+            "color": search.color,
+            "size": search.size,
+            "max_duration": search.max_duration_seconds,
+        }
         given = {"query": search.query, "per_page": per_page, "page": page, **filters, "locale": search.locale}
         query = urlencode({name: value for name, value in given.items() if value})
         return Request(
@@ -131,17 +142,36 @@ class Pexels(Source):
         return reply.get(f"{kind}s"), bool(reply.get("next_page"))
 
     def sieve(self, search: Search) -> Callable[[Media], bool] | None:
-        longest = search.longest
-        return (lambda video: (video.duration or 0) <= longest) if longest else None
+        return (
+            search.lasts if search.max_duration_seconds else None
+        )  # Reports differ on whether Pexels heeds `max_duration`.
 
     def lookup(self, key: str, kind: Kind, media_id: int) -> Request:
         return Request(f"{BASE}/{'photos' if kind == 'photo' else 'videos/videos'}/{media_id}", {"Authorization": key})
+
+    def looked_up(self, reply: dict[str, Any]) -> Any:
+        return [reply]
+
+    def identify(self, address: str, expected: Kind) -> tuple[Kind, int] | None:
+        if not (found := _FILE.match(address) or _PAGE.match(address)):
+            return None
+        section, media_id = found["section"], int(found["id"])
+        if re.match("[vw][ií]de|film", section):
+            return "video", media_id
+        if re.match(_PHOTO_WORDS, section):
+            return "photo", media_id
+        # A word in a language that is not listed. A search can end in a number too, but seldom in so long a one.
+        return (expected, media_id) if re.match(rf"pexels\.com{_LANGUAGE}", address) and media_id > 99_999 else None
 
     def photo_files(self, photo: Media, width: int, media_type: str | None) -> list[File]:
         (original,) = photo.files
         # A PNG may be transparent. If it is too large as one, it is a photograph.
         types = [media_type] if media_type else dict.fromkeys([original.media_type, "image/jpeg"])
         return [_scaled(original.url, min(width, photo.width), each) for each in types]
+
+    def strict(self, file: File) -> File:
+        # The image host may let `auto` choose the format over `fm`.
+        return file._replace(url=file.url.replace("?auto=compress&", "?"))
 
     def still(self, url: str, width: int) -> File:
         return _scaled(url, width, "image/jpeg")

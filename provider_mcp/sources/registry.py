@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY
-from provider_mcp.sources import pexels
+from provider_mcp.sources import pexels, pixabay
 from provider_mcp.sources.source import Source
 
 
@@ -13,7 +13,7 @@ class Provider(NamedTuple):
     key_variable: str
 
 
-SOURCES: tuple[Source, ...] = (pexels.Pexels(),)
+SOURCES: tuple[Source, ...] = (pexels.Pexels(), pixabay.Pixabay())
 MARKS: tuple[StockMarks, ...] = tuple(source.marks for source in SOURCES)
 PROVIDERS = {
     "googlePlaces": Provider("Google Places", GOOGLE_KEY),

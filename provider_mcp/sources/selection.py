@@ -2,9 +2,10 @@
 
 import hashlib
 import re
+import time
 from typing import NamedTuple
 
-from itsdangerous import BadSignature, SignatureExpired, TimestampSigner
+from itsdangerous import BadSignature, TimestampSigner
 from itsdangerous.signer import HMACAlgorithm
 
 from provider_mcp.core.errors import Refusal
@@ -51,14 +52,14 @@ class Selections:
         try:
             if not _SHAPE.fullmatch(token):
                 raise BadSignature("malformed")
-            payload = self._signer.unsign(token, max_age=LIFETIME_SECONDS).decode()
-        except SignatureExpired:
-            raise Refusal(
-                "This download token has expired: tokens last one hour. Repeat the search for a fresh one."
-            ) from None
+            signed, when = self._signer.unsign(token, return_timestamp=True)
         except BadSignature:
             raise Refusal(
                 "This download token is invalid. Copy a downloadToken exactly as a search returned it."
             ) from None
+        # One from the near future was signed before the clock was set back.
+        if abs(int(time.time()) - when.timestamp()) > LIFETIME_SECONDS:
+            raise Refusal("This download token has expired: tokens last one hour. Repeat the search for a fresh one.")
+        payload = signed.decode()
         tag, media_id = payload[1 : 1 + SEARCH_TAG_LENGTH], payload[1 + SEARCH_TAG_LENGTH :]
         return Selection(*_MEANINGS[payload[0]], int(media_id, 16), tag)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
+from provider_mcp.core.errors import Refusal
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.providers.replies import Name, Reply
 from provider_mcp.store.records import Named
@@ -38,6 +39,7 @@ class Media(Reply):
     duration: int | None = None
     files: list[File]
     stills: list[str]  # For a sheet: one picture, or a video's start, middle and end.
+    ai_made: bool = False
 
 
 class Entry(Reply):
@@ -54,7 +56,10 @@ class Search(NamedTuple):
     color: str | None = None
     size: str | None = None
     locale: str | None = None
-    longest: int | None = None  # In seconds.
+    max_duration_seconds: int | None = None
+
+    def lasts(self, media: Media) -> bool:
+        return not self.max_duration_seconds or (media.duration or 0) <= self.max_duration_seconds
 
 
 class Request(NamedTuple):
@@ -65,10 +70,13 @@ class Request(NamedTuple):
 class Source(ABC):
     marks: StockMarks
     license: Named
+    domain: str
     media_hosts: tuple[str, ...]  # Files are fetched from these alone, and no key is sent with them.
     token_letters: Mapping[Kind, str]  # Its tokens begin with these, and no other source's do.
     entries: Mapping[Kind, type[Entry]]
     sifted_pages: tuple[int, int]  # How many pages, of what size, a search with a `sieve` may read.
+    expiring_links: tuple[Kind, ...] = ()  # The kinds whose links last no longer than the cache.
+    plain_errors = False  # Whether its errors are text, which is then given as {"error": text}.
 
     @abstractmethod
     def search(self, key: str, search: Search, per_page: int, page: int) -> Request: ...
@@ -85,8 +93,26 @@ class Source(ABC):
     def lookup(self, key: str, kind: Kind, media_id: int) -> Request: ...
 
     @abstractmethod
+    def looked_up(self, reply: dict[str, Any]) -> Any:
+        """The entries of a lookup's reply."""
+
+    @abstractmethod
+    def identify(self, address: str, expected: Kind) -> tuple[Kind, int] | None:
+        """The media that "host/path" names, given in lower case and without "www."."""
+
     def photo_files(self, photo: Media, width: int, media_type: str | None) -> list[File]:
-        """The files to try in turn. With no `media_type`, for an original to cut from."""
+        """The files to try in turn. With no `media_type`, for an original, which may be wider."""
+        if not media_type:
+            width = min((file.width for file in photo.files if file.width >= width), default=photo.width)
+        return no_wider(photo, photo.files, width)
+
+    def strict(self, file: File) -> File:
+        """What to ask for if `file` came in another format."""
+        return file
+
+    def recorded_url(self, media: Media, file: File) -> str:
+        """A lasting name for `file`."""
+        return file.url
 
     def rejects_key(self, status: int, reply: dict[str, Any]) -> bool:
         return status == 401
@@ -99,3 +125,17 @@ class Source(ABC):
 
     def credit(self, media: Media) -> str:
         return f"{media.kind.title()} by {media.creator.name} on {self.marks.title}"
+
+
+def no_wider(media: Media, files: list[File], width: int) -> list[File]:
+    """Those of `files` to try in turn: the widest first, down to one that is known to be within the byte cap."""
+    chosen = []
+    for file in sorted(files, key=lambda file: (-file.width, file.size or 0)):
+        if file.width <= width:
+            chosen.append(file)
+            if file.size:
+                break
+    if not chosen:
+        narrowest = min(file.width for file in files)
+        raise Refusal(f"This {media.kind} has no file as narrow as that. Set max_width to {narrowest} or more.")
+    return chosen

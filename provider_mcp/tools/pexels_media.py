@@ -60,8 +60,8 @@ class Previewed(Result):
 
 @tool("Preview stock photos and videos", "pexels", writes=True)
 async def pexels_preview_media(given: Preview, services: Services, progress: Progress) -> Previewed:
-    """See Pexels search results before choosing: makes one numbered contact sheet image of thumbnails
-    (start, middle and end for a video) and returns its path."""
+    """Compare stock from several searches on one numbered contact sheet image. For one search, use its
+    preview."""
     tokens = dict(enumerate(given.download_tokens, start=1))
     selections = []
     for number, token in tokens.items():

@@ -1,5 +1,6 @@
 """The long-lived parts that tools work with, each made when first needed."""
 
+import asyncio
 from functools import cached_property
 
 from provider_mcp.core.redaction import Redactor
@@ -29,6 +30,7 @@ class Services:
         self._cache = Cache(settings.state_dir)
         self.network = Network(self._cache, self.redactor, self.usage)
         self.stock = Library(settings, self.network, signing_key)
+        self.search_sheets = asyncio.Semaphore(8)  # At once: each holds a descriptor for every picture.
         self.workshop = Workshop(settings, self.workers, self.stock)
         self.backlog: Backlog[Added] = Backlog()
 

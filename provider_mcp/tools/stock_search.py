@@ -1,16 +1,22 @@
 """The two search tools of each stock source."""
 
+import asyncio
 import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.models import Model, Result
+from provider_mcp.core.text import clean
+from provider_mcp.items.preview import contact_sheet
+from provider_mcp.sources.addresses import is_address
+from provider_mcp.sources.catalog import Found
 from provider_mcp.sources.registry import SOURCES
-from provider_mcp.sources.source import Search, Source
-from provider_mcp.tools.arguments import Arguments, Limit, Lower, PageNumber, Words, on_text, shaped
-from provider_mcp.tools.definition import Tool
+from provider_mcp.sources.source import Kind, Search, Source
+from provider_mcp.tools.arguments import Arguments, Limit, Lower, PageNumber, on_text, shaped
+from provider_mcp.tools.definition import LOOKUP_SECONDS, Tool
 from provider_mcp.tools.services import Services
 
 COLORS = "red orange yellow green turquoise blue violet pink brown black gray white"
@@ -18,7 +24,19 @@ LOCALES = (
     "en-US pt-BR es-ES ca-ES de-DE it-IT fr-FR sv-SE id-ID pl-PL ja-JP zh-CN zh-TW ko-KR th-TH nl-NL hu-HU "
     "vi-VN cs-CZ da-DK fi-FI uk-UA el-GR ro-RO nb-NO sk-SK tr-TR ru-RU"
 )
+DEFAULT_LIMIT = 12
+BUDGETS = {"photo": 4500, "video": 3600}  # Characters, for a search of that many.
+ALT_BESIDE_A_SHEET = 60  # The picture says the rest.
+THUMBNAIL_SECONDS = 10.0
 _GUIDANCE = "Keep the credit. Stock never depicts the actual business or its people."
+
+
+def _query(text: str) -> str:
+    if not (query := clean(text, len(text))):
+        raise ValueError("must not be empty")
+    if len(query) > 300 and not is_address(query):
+        raise ValueError("must be at most 300 characters")
+    return query
 
 
 def _color(text: str) -> str:
@@ -35,6 +53,7 @@ def _locale(text: str) -> str:
     return max(same_language, key=lambda locale: locale.lower() == wanted, default=text)
 
 
+Query = Annotated[str, Field(max_length=4000), AfterValidator(_query)]
 Color = Annotated[
     str,
     on_text(_color),
@@ -45,16 +64,17 @@ Locale = Annotated[
     str,
     on_text(_locale),
     shaped(LOCALES.replace(" ", "|"), f"left out (search in English) or one of: {LOCALES}"),
-    Field(description="The query's language, e.g. de-DE"),
+    Field(description="e.g. de-DE"),
 ]
 
 
 class _Search(Arguments):
-    query: Words
-    limit: Limit = 12
+    query: Query
+    limit: Limit = DEFAULT_LIMIT
     orientation: Annotated[Literal["landscape", "portrait", "square"], Lower] | None = None
     locale: Locale | None = None
     page: PageNumber = 1
+    preview: bool | None = None
 
 
 class PhotoSearch(_Search):
@@ -62,13 +82,12 @@ class PhotoSearch(_Search):
 
 
 class VideoSearch(_Search):
-    size: Annotated[Literal["large", "medium", "small"], Lower] | None = Field(
-        None, description="At least 4K, Full HD or HD"
-    )
+    size: Annotated[Literal["large", "medium", "small"], Lower] | None = Field(None, description="Min. 4K, 1080p, 720p")
     max_duration_seconds: int | None = Field(None, ge=1)
 
 
 class Offer(Model):
+    n: int | None = None  # Its number on the sheet.
     download_token: str
     alt: str | None
     duration_seconds: int | None
@@ -79,13 +98,18 @@ class Offer(Model):
 
 
 class Offers(Result):
+    sheet: str | None = None
+    unavailable: list[int] | None = None
     results: list[Offer]
     has_more: bool
     note: str
+    warning: str | None = None
 
 
-async def _offers(services: Services, source: Source, search: Search, given: _Search) -> Offers:
-    found = await services.stock.search(source.marks.provider, search, given.limit, given.page)
+async def _search(source: Source, kind: Kind, given: _Search, services: Services) -> Offers:
+    give_up = asyncio.get_running_loop().time() + LOOKUP_SECONDS - 1
+    provider = source.marks.provider
+    found = await _find(provider, kind, given, services)
     results = [
         {
             "downloadToken": services.stock.sign(selection),
@@ -101,34 +125,71 @@ async def _offers(services: Services, source: Source, search: Search, given: _Se
     note = _GUIDANCE if results else "No match. Try plainer English words (or set locale), or fewer filters."
     if found.left_out:
         note += f" Left out {found.left_out} that cannot be downloaded."
-    return Offers.model_validate({"results": results, "hasMore": found.has_more, "note": note})
+    offers = Offers.model_validate({"results": results, "hasMore": found.has_more, "note": note})
+    if (quota := services.stock.quota(provider)) and quota.is_low:
+        offers.warning = f"{source.marks.title} calls left: {quota.remaining} of {quota.limit}. Search sparingly."
+    if given.limit <= DEFAULT_LIMIT:
+        _shorten_alts(offers, BUDGETS[kind])
+    if given.preview and results:
+        await _add_sheet(offers, found, services, give_up)
+    return offers
 
 
-def _tools(source: Source) -> tuple[Tool, Tool]:
-    provider, title = source.marks.provider, source.marks.title
+async def _find(provider: str, kind: Kind, given: _Search, services: Services) -> Found:
+    filters = {name: value for name in Search._fields[2:] if (value := getattr(given, name, None))}
+    if not is_address(given.query):
+        return await services.stock.search(provider, Search(kind, given.query, **filters), given.limit, given.page)
+    if unused := [*filters, *["page"] * (given.page > 1)]:
+        raise Refusal(f"An address names one item. Leave out {' and '.join(unused)}.")
+    return await services.stock.at_address(provider, given.query, kind)
 
-    async def photos(given: PhotoSearch, services: Services, progress: Progress) -> Offers:
-        search = Search("photo", given.query, given.orientation, color=given.color, locale=given.locale)
-        return await _offers(services, source, search, given)
 
-    async def videos(given: VideoSearch, services: Services, progress: Progress) -> Offers:
-        longest = given.max_duration_seconds
-        search = Search("video", given.query, given.orientation, size=given.size, locale=given.locale, longest=longest)
-        return await _offers(services, source, search, given)
+def _shorten_alts(offers: Offers, budget: int) -> None:
+    """The longest first, as far as the budget needs. Adding an item still uses its whole text."""
+    for most in range(180, 20, -10):
+        if len(offers.compact()) <= budget:
+            return
+        for offer in offers.results:
+            offer.alt = offer.alt and clean(offer.alt, most)
 
-    reads = {"writes": False, "destructive": False, "open_world": True}
-    use = "(valid one hour) to pexels_preview_media or site_add_media."
-    of_photos = (
-        f"Search {title} for free stock photos, images and pictures for a website. Pass a result's downloadToken {use}"
+
+async def _add_sheet(offers: Offers, found: Found, services: Services, give_up: float) -> None:
+    """The results stand without it, so a failure is told beside them."""
+    try:
+        async with asyncio.timeout_at(give_up), services.search_sheets:
+            sheet = await contact_sheet(services.workshop, [each for _, each in found.items], THUMBNAIL_SECONDS)
+    except TimeoutError:
+        offers.note += " No sheet: it timed out. Repeat the call for one."
+    except (Refusal, OSError) as error:
+        offers.note += f" No sheet: {describe(error)}"
+    else:
+        offers.sheet, offers.jpeg, offers.unavailable = str(sheet.path), sheet.jpeg, sheet.missing or None
+        for number, offer in enumerate(offers.results, start=1):
+            offer.n, offer.alt = number, offer.alt and clean(offer.alt, ALT_BESIDE_A_SHEET)
+
+
+def _tool(source: Source, kind: Kind, arguments: type[_Search], what: str) -> Tool:
+    async def run(given: _Search, services: Services, progress: Progress) -> Offers:
+        return await _search(source, kind, given, services)
+
+    return Tool(
+        name=f"{source.marks.provider}_search_{kind}s",
+        title=f"Search stock {kind}s",
+        description=f"Search {source.marks.title} for free stock {what} by words or URL. preview adds a contact sheet.",
+        arguments=arguments,
+        run=run,
+        provider=source.marks.provider,
+        writes=False,
+        destructive=False,
+        open_world=True,
     )
-    of_videos = (
-        f"Search {title} for free stock videos, clips and background footage for a website; "
-        f"pageUrl describes each. Pass a downloadToken {use}"
-    )
-    return (
-        Tool(f"{provider}_search_photos", "Search stock photos", of_photos, PhotoSearch, photos, provider, **reads),
-        Tool(f"{provider}_search_videos", "Search stock videos", of_videos, VideoSearch, videos, provider, **reads),
-    )
 
 
-TOOLS = [tool for source in SOURCES for tool in _tools(source)]
+TOOLS = [
+    tool
+    for source in SOURCES
+    for tool in (
+        _tool(source, "photo", PhotoSearch, "photos (images, pictures)"),
+        _tool(source, "video", VideoSearch, "videos (clips, footage)"),
+    )
+]

@@ -1,18 +1,28 @@
 import asyncio
 import json
 import time
+from functools import partial
 
 import pytest
 
 from provider_mcp.demo.simulator import pexels
+from tests.providers.stock_replies import pexels_photos, pexels_videos, pexels_videos_on_vimeo
 from tests.support.web import sample
 
 HOST = "api.pexels.com"
 
 
-@pytest.mark.parametrize("name", ["search_2025_full25", "curated_2026_v1v1_trimmed", "search_lastpage_png_doc"])
-async def test_recorded_photos(tools, web, name):
-    reply = sample(f"pexels/photos_{name}")
+def replies(own, *recorded):
+    """Runs a test on a reply of our own, and on each recorded one that is at hand."""
+    makers = [own, *(partial(sample, f"pexels/{name}") for name in recorded)]
+    return pytest.mark.parametrize("make", makers, ids=["own", *recorded])
+
+
+@replies(
+    pexels_photos, "photos_search_2025_full25", "photos_curated_2026_v1v1_trimmed", "photos_search_lastpage_png_doc"
+)
+async def test_photos(tools, web, make):
+    reply = make()
     web.reply(HOST, reply)
     found = await tools.ok("pexels_search_photos", query="nature")
     assert len(tools.text) <= 4500
@@ -28,8 +38,19 @@ async def test_recorded_photos(tools, web, name):
         }
 
 
-async def test_recorded_videos(tools, web):
-    reply = sample("pexels/videos_search_2025_full80")
+async def test_long_descriptions_give_way_to_the_budget_in_the_result_alone(tools, web):
+    reply = pexels_photos(alt=(150, 200))
+    reply["photos"][0]["src"] = pexels.photo(10)["src"]
+    web.reply(HOST, reply)
+    found = (await tools.ok("pexels_search_photos", query="bread"))["results"]
+    assert 4300 < len(tools.text) <= 4500
+    assert len(found) == 12
+    assert reply["photos"][0]["alt"] in (await tools.add(found[0]["downloadToken"]))["html"]
+
+
+@replies(pexels_videos, "videos_search_2025_full80")
+async def test_videos(tools, web, make):
+    reply = make()
     web.reply(HOST, reply)
     found = await tools.ok("pexels_search_videos", query="nature")
     assert len(tools.text) <= 3600
@@ -39,38 +60,39 @@ async def test_recorded_videos(tools, web):
     ]
 
 
-async def test_every_recorded_file_is_asked_for_by_its_own_link(tools, web):
-    photos, videos = sample("pexels/photos_search_2025_full25"), sample("pexels/videos_search_2025_full80")
+@replies(lambda: pexels_photos() | pexels_videos(20), "photos_search_2025_full25", "videos_search_2025_full80")
+async def test_every_file_is_asked_for_by_its_own_link(tools, web, make):
+    reply = {"photos": [], "videos": []} | make()
     web.reply("s.pexels.com", status=404)
     for start in range(0, 80, 20):
-        web.reply(HOST, {"photos": photos["photos"][start:], "videos": videos["videos"][start:]})
-        for token, photo in zip(await tools.tokens(query=start, limit=20), photos["photos"][start:], strict=False):
+        web.reply(HOST, {"photos": reply["photos"][start:], "videos": reply["videos"][start:]})
+        for token, photo in zip(await tools.tokens(query=start, limit=20), reply["photos"][start:], strict=False):
             await tools.download(token, expect="error")
             assert str(web.requests[-1].url).startswith(photo["src"]["original"] + "?")
-        for token, video in zip(await tools.tokens("videos", start, limit=20), videos["videos"][start:], strict=False):
+        for token, video in zip(await tools.tokens("videos", start, limit=20), reply["videos"][start:], strict=False):
             await tools.download(token, "clip.mp4", expect="error")
             fitting = [
                 file
                 for file in video["video_files"]
-                if file["width"] <= 1920 and file["size"] <= 25 * 2**20 and file["link"].endswith(".mp4")
+                if file["link"].endswith(".mp4") and file["width"] <= 1920 and file["size"] <= 25 * 2**20
             ]
             assert str(web.requests[-1].url) == max(fitting, key=lambda file: file["width"])["link"]
 
 
-@pytest.mark.parametrize("name", ["search_2023_vimeo_full16", "popular_2021_hls"])
-async def test_videos_that_could_never_be_downloaded_are_not_offered(tools, web, name):
-    reply = sample(f"pexels/videos_{name}")
+@replies(pexels_videos_on_vimeo, "videos_search_2023_vimeo_full16", "videos_popular_2021_hls")
+async def test_videos_that_could_never_be_downloaded_are_not_offered(tools, web, make):
+    reply = make()
     web.reply(HOST, reply)
     assert "hosted outside Pexels" in await tools.error("pexels_search_videos", query="a")
-    web.reply(HOST, {"videos": [reply["videos"][0], sample("pexels/video_object_2025_quality_null")]})
+    web.reply(HOST, {"videos": [reply["videos"][0], pexels.video(10)]})
     found = await tools.ok("pexels_search_videos", query="b")
-    assert [each["attributionText"] for each in found["results"]] == ["Video by Efrem Efre on Pexels"]
+    assert [each["attributionText"] for each in found["results"]] == ["Video by Simulated Studio 11 on Pexels"]
     assert "Left out 1" in found["note"]
 
 
-@pytest.mark.parametrize("year", [2024, 2026])
-async def test_a_bad_key_is_not_no_results(tools, web, year):
-    web.reply(HOST, sample(f"pexels/error_401_{year}"), 401)
+@replies(lambda: {"status": 401}, "error_401_2024", "error_401_2026")
+async def test_a_bad_key_is_not_no_results(tools, web, make):
+    web.reply(HOST, make(), 401)
     assert "PEXELS_API_KEY" in await tools.error("pexels_search_videos", query="love")
 
 
@@ -95,8 +117,9 @@ async def test_after_a_429_pexels_is_left_alone_and_the_cache_still_answers(tool
     assert await tools.tokens(query="a")
 
 
-async def test_duration_is_filtered_here_and_pages_lose_nothing(tools, web):
-    reply = sample("pexels/videos_search_2025_full80")
+@replies(pexels_videos, "videos_search_2025_full80")
+async def test_duration_is_filtered_here_too_and_pages_lose_nothing(tools, web, make):
+    reply = make()
     web.reply(HOST, reply)
     pages = [
         await tools.ok("pexels_search_videos", query="a", max_duration_seconds=10, limit=8, page=n) for n in (1, 2, 3)
@@ -104,6 +127,7 @@ async def test_duration_is_filtered_here_and_pages_lose_nothing(tools, web):
     short = [video["url"] for video in reply["videos"] if video["duration"] <= 10]
     assert [each["pageUrl"] for page in pages for each in page["results"]] == short
     assert [page["hasMore"] for page in pages] == [len(short) > 8 * n for n in (1, 2, 3)]
+    assert {request.url.params["max_duration"] for request in web.requests} == {"10"}
 
 
 async def test_an_empty_result_suggests_english(tools, web):

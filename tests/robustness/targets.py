@@ -3,6 +3,7 @@
 import itertools
 from typing import NamedTuple
 
+from provider_mcp.demo.simulator import pixabay
 from tests.robustness.wire import media_id
 from tests.support.clients import SLUG
 
@@ -18,11 +19,12 @@ class Target(NamedTuple):
 
     @property
     def is_media(self):
-        return self.provider == "Pexels' media host"
+        return self.provider.endswith("media host")
 
 
 def targets(server):
-    return [*_lookups(), *(target for kind in ("photo", "video") for target in _selections(server, kind))]
+    kinds = "photo", "video"
+    return [*_lookups(), *(each for kind in kinds for of in (_pexels, _pixabay) for each in of(server, kind))]
 
 
 def _lookups():
@@ -34,6 +36,9 @@ def _lookups():
     photos = [{"photo_name": f"places/{place}/photos/0"} for place in places]
     latitude = f"1.{next(_serials):07d}"
     point = {"latitude": latitude, "longitude": 0}
+    ids = [media_id(next(_serials)) for _ in range(2)]
+    ids[1] += pixabay.video(ids[1])["isAiGenerated"]
+    addresses = f"https://www.pexels.com/photo/{ids[0]}/", f"https://pixabay.com/videos/id-{ids[1]}/"
     return [
         searching("place search", "Google Places", "google_places_search"),
         Target("place details", "Google Places", places[0], "google_place_details", {"place_id": places[0]}),
@@ -45,10 +50,14 @@ def _lookups():
         searching("photo search", "Pexels", "pexels_search_photos"),
         searching("video search", "Pexels", "pexels_search_videos"),
         searching("short video search", "Pexels", "pexels_search_videos", max_duration_seconds=20),
+        searching("Pixabay photo search", "Pixabay", "pixabay_search_photos"),
+        searching("Pixabay video search", "Pixabay", "pixabay_search_videos"),
+        Target("address", "Pexels", f"photos/{ids[0]}", "pexels_search_photos", {"query": addresses[0]}),
+        Target("Pixabay address", "Pixabay", f"id={ids[1]}", "pixabay_search_videos", {"query": addresses[1]}),
     ]
 
 
-def _selections(server, kind):
+def _pexels(server, kind):
     for tool in "pexels_download_media", "pexels_preview_media", "site_add_media":
         for step, provider in ("lookup", "Pexels"), ("file", "Pexels' media host"):
             serial = next(_serials)
@@ -56,9 +65,19 @@ def _selections(server, kind):
             yield Target(f"{tool} {kind} {step}", provider, match, tool, using(tool, server, kind, serial))
 
 
-def using(tool, server, kind, serial):
+def _pixabay(server, kind):
+    for tool in "pexels_preview_media", "site_add_media":
+        for step, provider in ("lookup", "Pixabay"), ("file", "Pixabay's media host"):
+            serial = next(_serials)
+            file = f"/get/{media_id(serial)}/" if kind == "photo" else f"/{media_id(serial)}_"
+            match = file if step == "file" else f"id={media_id(serial)}"
+            arguments = using(tool, server, kind, serial, "pixabay")
+            yield Target(f"{tool} Pixabay {kind} {step}", provider, match, tool, arguments)
+
+
+def using(tool, server, kind, serial, provider="pexels"):
     """The arguments with which `tool` fetches that photo or video."""
-    token, path = server.token(kind, serial), f"site/assets/{serial}.{'jpg' if kind == 'photo' else 'mp4'}"
+    token, path = server.token(kind, serial, provider), f"site/assets/{serial}.{'jpg' if kind == 'photo' else 'mp4'}"
     item = {"download_token": token, "name": f"item{serial}", "role": "card"}
     return {
         "pexels_download_media": {

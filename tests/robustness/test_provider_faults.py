@@ -71,7 +71,7 @@ async def complaints(server, expected):
 
 async def test_without_a_fault_every_target_works_and_every_provider_tool_has_one(fresh):
     every = targets(fresh)
-    assert {target.tool for target in every} == {name for name, tool in TOOLS.items() if tool.provider}
+    assert {target.tool for target in every} == {name for name, tool in TOOLS.items() if tool.open_world}
     await asyncio.gather(*(fresh.ok(target.tool, **target.arguments) for target in every))
 
 

@@ -58,8 +58,8 @@ async def test_each_key_goes_to_its_own_api_alone_and_none_to_a_worker(fresh, si
     await asyncio.gather(*(fresh.ok(target.tool, **target.arguments) for target in targets(fresh)))
     sent = {}
     for request in simulator.traffic()["requests"]:
-        owners = re.findall(r"simulated-(google|klipy|pexels)", str(request))
-        sent.setdefault(request["url"].removeprefix("https://").partition("/")[0], set()).update(owners)
+        owners = re.findall(r"simulated-(google|klipy|pexels|pixabay)", str(request))
+        sent.setdefault(re.match(r"https://(pixabay\.com/api/|[^/]+)", request["url"])[1], set()).update(owners)
     assert sent == {
         "places.googleapis.com": {"google"},
         "maps.googleapis.com": {"google"},
@@ -67,6 +67,9 @@ async def test_each_key_goes_to_its_own_api_alone_and_none_to_a_worker(fresh, si
         "api.pexels.com": {"pexels"},
         "images.pexels.com": set(),
         "videos.pexels.com": set(),
+        "pixabay.com/api/": {"pixabay"},
+        "pixabay.com": set(),
+        "cdn.pixabay.com": set(),
     }
     workers = fresh.process.children()
     assert workers and not any(MARKER.search(str(worker.environ()).encode()) for worker in workers)

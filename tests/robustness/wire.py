@@ -18,7 +18,9 @@ from tests.support.clients import SLUG
 
 REVISION = "2025-11-25"
 # Either end of a simulator key, so that one is found in any encoding, and when cut short.
-MARKER = re.compile(rb"simulated-(google|klipy|pexels)|key.{1,6}(7f3a|91c4|5be8)(?![0-9a-f])", re.IGNORECASE)
+MARKER = re.compile(
+    rb"simulated-(google|klipy|pexels|pixabay)|key.{1,6}(7f3a|91c4|5be8|c06d)(?![0-9a-f])", re.IGNORECASE
+)
 VERBOSE = {"NEURAL_LABS_LOG_LEVEL": "debug", "NEURAL_LABS_GOOGLE_DAILY_CALLS": "1000000"}
 
 
@@ -59,9 +61,9 @@ class Watched:
         self.project.mkdir(exist_ok=True)
         self._selections = Selections(load_signing_key(self.state))
 
-    def token(self, kind, serial):
+    def token(self, kind, serial, provider="pexels"):
         """One whose search has left the cache, so that using it asks both the API and a media host."""
-        return self._selections.sign(Selection("pexels", kind, media_id(serial), "gone"))
+        return self._selections.sign(Selection(provider, kind, media_id(serial), "gone"))
 
     def files(self):
         return sorted(str(path.relative_to(self.project)) for path in self.project.rglob("*") if path.is_file())

@@ -194,6 +194,23 @@ async def test_a_bad_body(tools, web, refused, name, body, words):
     await refused(words, await tools.token("videos" if name == "x.mp4" else "photos"), name)
 
 
+@pytest.mark.parametrize("overriding", ["JPEG", "AVIF"])
+async def test_an_image_host_that_lets_auto_choose_the_format(tools, web, overriding):
+    web.reply("auto=compress", content=encoded(overriding))
+    token = await tools.token()
+    first = await tools.download(token, "x.png", max_width=200)
+    assert (first["mediaType"], first["width"]) == ("image/png", 200)
+    assert await tools.download(token, "x.png", max_width=200) == first
+    assert len(web.sent(IMAGES)) == 2
+
+
+async def test_a_block_at_the_media_host_is_not_blamed_on_the_photo(tools, web):
+    web.reply(IMAGES, status=403, html="<h1>Blocked</h1>")
+    error = await tools.download(await tools.token(), expect="error")
+    assert "blocked this server" in error
+    assert "pick another" not in error.lower()
+
+
 async def test_a_body_shorter_than_promised(tools, web, refused):
     web.reply(VIDEOS, content=clip(), headers={"Content-Length": "999999"})
     await refused("cut its reply off", await tools.token("videos"), "x.mp4")

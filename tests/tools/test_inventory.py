@@ -22,12 +22,13 @@ PEXELS = {
     "pexels_download_media",
     "pexels_preview_media",
 }
+PIXABAY = {"pixabay_search_photos", "pixabay_search_videos"}
 WRITERS = {"pexels_download_media", "pexels_preview_media", "site_add_media", "site_remove_media", "site_record_edit"}
 
 
 async def test_the_list_is_small_plain_and_truthful(tools):
     listed = await tools.client.list_tools()
-    assert {tool.name for tool in listed} == SITE | GOOGLE | PEXELS | {"search_gif"}
+    assert {tool.name for tool in listed} == SITE | GOOGLE | PEXELS | PIXABAY | {"search_gif"}
     written = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in listed])
     assert len(written) < 14_000
     assert not any(word in written for word in ("outputSchema", "anyOf", "$ref"))
@@ -38,7 +39,13 @@ async def test_the_list_is_small_plain_and_truthful(tools):
 
 
 @pytest.mark.parametrize(
-    ("key", "names"), [("GOOGLE_PLACES_API_KEY", GOOGLE), ("KLIPY_API_KEY", {"search_gif"}), ("PEXELS_API_KEY", PEXELS)]
+    ("key", "names"),
+    [
+        ("GOOGLE_PLACES_API_KEY", GOOGLE),
+        ("KLIPY_API_KEY", {"search_gif"}),
+        ("PEXELS_API_KEY", PEXELS),
+        ("PIXABAY_API_KEY", PIXABAY),
+    ],
 )
 async def test_a_key_lists_its_own_tools_and_the_others_name_theirs(start, key, names):
     async with start(**dict.fromkeys(KEYS.keys() - {key})) as tools:

@@ -9,12 +9,14 @@ from urllib.parse import parse_qsl, unquote
 
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY
 from provider_mcp.sources.pexels import PEXELS_KEY
+from provider_mcp.sources.pixabay import PIXABAY_KEY
 
 # Each has characters that URL encoding changes, so that a test can look for both spellings.
 KEYS = {
     GOOGLE_KEY: "simulated-google+key/7f3a",
     KLIPY_KEY: "simulated-klipy+key=91c4",
     PEXELS_KEY: "simulated-pexels+key/5be8",
+    PIXABAY_KEY: "simulated-pixabay+key/c06d",
 }
 
 

@@ -1,30 +1,19 @@
 """The Pexels API and its two media hosts. All that is known of a photo or video follows from its id."""
 
-import io
 import re
-from functools import lru_cache
 from typing import Any
 
-from provider_mcp.demo.simulator import footage, scenery
+from provider_mcp.demo.simulator import scenery
 from provider_mcp.demo.simulator.messages import KEYS, Request, Response, as_html, as_json, number
+from provider_mcp.demo.simulator.stock import clip, matches, picture, scene_of, size_of
 from provider_mcp.sources.pexels import PEXELS_KEY
 
-_SHAPES = {"landscape": (0, 1, 2, 3, 4, 5, 6), "portrait": (7, 8), "square": (9,)}  # By an id's last digit.
 _NAMED_SIZES = "large2x", "large", "medium", "small", "portrait", "landscape", "tiny"
-
-
-def _size(media_id: int, long: int, short: int) -> tuple[int, int]:
-    digit = media_id % 10
-    return (long, short) if digit < 7 else (short, long) if digit < 9 else (short, short)
-
-
-def _scene(media_id: int) -> int:
-    return media_id // 10 % scenery.SCENES
 
 
 def _credited(media_id: int, kind: str) -> tuple[str, str, str]:
     """The page's URL, and the creator's name and URL."""
-    words = scenery.caption(_scene(media_id)).lower().replace(" ", "-")
+    words = scenery.caption(scene_of(media_id)).lower().replace(" ", "-")
     studio = media_id % 97 + 1
     page = f"https://www.pexels.com/{kind}/{words}-{media_id}/"
     return page, f"Simulated Studio {studio}", f"https://www.pexels.com/@simulated-studio-{studio}"
@@ -32,7 +21,7 @@ def _credited(media_id: int, kind: str) -> tuple[str, str, str]:
 
 def photo(media_id: int) -> dict[str, Any]:
     page, name, profile = _credited(media_id, "photo")
-    width, height = _size(media_id, 5400, 3600)
+    width, height = size_of(media_id, 5400, 3600)
     original = f"https://images.pexels.com/photos/{media_id}/simulated-{number(media_id):x}.jpeg"
     named = dict.fromkeys(_NAMED_SIZES, f"{original}?auto=compress&cs=tinysrgb&h=650&w=940")
     return {
@@ -46,7 +35,7 @@ def photo(media_id: int) -> dict[str, Any]:
         "avg_color": "#85928B",
         "src": {"original": original, **named},
         "liked": False,
-        "alt": f"{scenery.caption(_scene(media_id))}, with pines along the shore (simulated picture).",
+        "alt": f"{scenery.caption(scene_of(media_id))}, with pines along the shore (simulated picture).",
     }
 
 
@@ -55,14 +44,14 @@ def video(media_id: int) -> dict[str, Any]:
     duration = 4 + number(media_id) % 30
     files: list[dict[str, Any]] = []
     for long, short in (960, 540), (3840, 2160), (640, 360), (1920, 1080), (2560, 1440), (1280, 720):
-        width, height = _size(media_id, long, short)
+        width, height = size_of(media_id, long, short)
         link = f"https://videos.pexels.com/video-files/{media_id}/{number(media_id, long)}_{width}_{height}_25fps.mp4"
         facts = {"width": width, "height": height, "link": link, "size": duration * width * height // 3}
         files.append({"id": long, "quality": None, "file_type": "video/mp4", "fps": 25, **facts})
     playlist = f"https://videos.pexels.com/video-files/{media_id}/playlist.m3u8"
     files.append({"quality": "hls", "file_type": "video/mp4", "width": None, "height": None, "link": playlist})
     stills = f"https://images.pexels.com/videos/{media_id}"
-    width, height = _size(media_id, 3840, 2160)
+    width, height = size_of(media_id, 3840, 2160)
     return {
         "id": media_id,
         "width": width,
@@ -88,10 +77,7 @@ def api(request: Request) -> Response:
     if not (query := request.query.get("query")):
         return as_json({"status": 400, "code": "No query param given"}, 400)
     page, size = int(request.query.get("page", 1)), min(int(request.query.get("per_page", 15)), 80)
-    digits = _SHAPES.get(request.query.get("orientation", ""), range(10))
-    first = 100_000 + number(query.lower()) % 200_000 * scenery.SCENES
-    ranks = range(0) if "nothing" in query else range((page - 1) * size, page * size)
-    ids = [(first + rank) * 10 + digits[rank % len(digits)] for rank in ranks]
+    ids = matches(query, request.query.get("orientation", ""), range((page - 1) * size, page * size))
     listing = {"videos": list(map(video, ids))} if "videos" in request.path else {"photos": list(map(photo, ids))}
     # The doubled /v1 is Pexels' own mistake.
     more = {"next_page": f"https://api.pexels.com/v1{request.path}?page={page + 1}"} if ids else {}
@@ -105,13 +91,13 @@ def images(request: Request) -> Response:
     if not found or found[3] not in (None, f"{number(int(found[2])):x}"):
         return as_html("Not found", 404)
     media_id = int(found[2])
-    width, height = _size(media_id, *((5400, 3600) if found[1] == "photos" else (1280, 720)))
+    width, height = size_of(media_id, *((5400, 3600) if found[1] == "photos" else (1280, 720)))
     scale = min(1, int(request.query.get("w", width)) / width, int(request.query.get("h", height)) / height)
     # As on the real host, the format follows `fm`, then Accept, and never the extension.
     offered = next((name for name in ("avif", "webp") if name in request.headers.get("accept", "")), "jpeg")
     kind = {"jpg": "jpeg", "png": "png", "webp": "webp"}.get(request.query.get("fm", ""), offered)
     size = round(width * scale), max(1, round(height * scale))
-    return Response(200, _picture(_scene(media_id), size, int(found[4] or 0), kind), {"Content-Type": f"image/{kind}"})
+    return Response(200, picture(scene_of(media_id), size, int(found[4] or 0), kind), {"Content-Type": f"image/{kind}"})
 
 
 def videos(request: Request) -> Response:
@@ -119,17 +105,4 @@ def videos(request: Request) -> Response:
     if not found:
         return as_html("Not found", 404)
     media_id, width, height = map(int, found.groups())
-    return Response(200, _clip(_scene(media_id), width, height), {"Content-Type": "video/mp4"})
-
-
-@lru_cache(256)
-def _picture(scene: int, size: tuple[int, int], moment: int, kind: str) -> bytes:
-    output = io.BytesIO()
-    scenery.paint(scene, size, drift=moment / 60).save(output, kind, quality=88)
-    return output.getvalue()
-
-
-@lru_cache(32)
-def _clip(scene: int, width: int, height: int) -> bytes:
-    """Three seconds, whatever the API said. Every other one is fragmented, and every third has sound."""
-    return footage.mp4(footage.panning(scene, width, height, 75), fragmented=scene % 2 == 1, sound=scene % 3 == 0)
+    return Response(200, clip(scene_of(media_id), width, height), {"Content-Type": "video/mp4"})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from provider_mcp.demo.simulator import google, klipy, pexels
+from provider_mcp.demo.simulator import google, klipy, pexels, pixabay
 from provider_mcp.demo.simulator.messages import Request, Response
 
 HOSTS: dict[str, Callable[[Request], Response]] = {
@@ -12,5 +12,7 @@ HOSTS: dict[str, Callable[[Request], Response]] = {
     "api.pexels.com": pexels.api,
     "images.pexels.com": pexels.images,
     "videos.pexels.com": pexels.videos,
+    "pixabay.com": pixabay.site,
+    "cdn.pixabay.com": pixabay.cdn,
 }
-SLOW_HOSTS = ("images.pexels.com", "videos.pexels.com")  # They paint and encode.
+SLOW_HOSTS = ("images.pexels.com", "videos.pexels.com", "pixabay.com", "cdn.pixabay.com")  # They paint and encode.
