@@ -1,24 +1,33 @@
-"""Opens any photo as upright sRGB, within the pixel limit."""
+"""Opens any photo as upright sRGB with no metadata, within the pixel limit."""
 
-import io
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, product
 from typing import BinaryIO
 
-from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.media import srgb
 from provider_mcp.media.plan import MAX_PIXELS, Size
 
 Image.MAX_IMAGE_PIXELS = None  # The limit is checked here, before any decoding.
-_SIDEWAYS = (5, 6, 7, 8)
+_UPRIGHT = {  # By EXIF's orientation. From 5 on, width and height change places.
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 class Picture:
     """A photo whose header has been read. `size` is its size once upright."""
 
     def __init__(self, file: BinaryIO) -> None:
+        self._file = file
         with _corruption_refused():
             self._image = _open(file)
             width, height = self._image.size
@@ -27,17 +36,25 @@ class Picture:
                     f"The picture is {width}x{height}, over the limit of {MAX_PIXELS // 10**6} million pixels. "
                     "Use a smaller one."
                 )
-            sideways = self._image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
-        self.size = Size(height, width) if sideways else Size(width, height)
+            self._orientation = _orientation(self._image)
+        self.size = Size(height, width) if self._orientation >= 5 else Size(width, height)
+        self.is_lossless = self._image.format in ("PNG", "GIF", "WEBP")  # As far as its format tells.
 
     def decode(self, scale: float = 1) -> Image.Image:
-        """RGB or RGBA pixels, at `scale` or larger: a JPEG can be decoded at a half, a quarter or an eighth."""
+        """RGB or RGBA pixels, at `scale` or larger. At 0 they are the fewest for which the whole file is read."""
         image = self._image
+        width, height = int(image.width * scale) + 1, int(image.height * scale) + 1
         with _corruption_refused():
-            image.draft(None, (int(image.width * scale) + 1, int(image.height * scale) + 1))
+            if scale or image.format != "HEIF":  # Its draft is a thumbnail.
+                image.draft(None, (width, height))
             image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            pixels = _to_srgb(image)
+            pixels = srgb.plain(image)
+            # Each later step makes a copy, so they get no more pixels than are wanted.
+            if (factor := min(image.width // width, image.height // height, 16)) > 1:
+                pixels = pixels.reduce(factor)
+            pixels = srgb.converted(pixels, image.info.get("icc_profile"), srgb.code_points(image, self._file))
+        if self._orientation in _UPRIGHT:
+            pixels = pixels.transpose(_UPRIGHT[self._orientation])
         pixels.info = {}
         return pixels
 
@@ -57,7 +74,8 @@ def flattened(image: Image.Image) -> Image.Image:
 
 def _open(file: BinaryIO) -> Image.Image:
     file.seek(0)
-    with suppress(UnidentifiedImageError):
+    # Pillow's AVIF reader takes up any HEIF file that does not name its codec first, and then fails on it.
+    with suppress(UnidentifiedImageError, RuntimeError):
         return Image.open(file, formats=("JPEG", "PNG", "WEBP", "AVIF", "GIF"))
     from pillow_heif import HeifImageFile  # Few photos need it, and it is slow to load.
 
@@ -65,33 +83,13 @@ def _open(file: BinaryIO) -> Image.Image:
     return HeifImageFile(file)  # type: ignore[no-untyped-call]
 
 
-def _to_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    if image.mode.startswith("I"):  # 16-bit grey, which a plain conversion clips to white.
-        image = image.point(lambda value: value / 257).convert("L")
-    base = {"1": "L", "L": "L", "LA": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
-    if image.mode != base:
-        image = image.convert(base)
-    if profile:
-        # Browsers ignore a profile that is broken or does not fit the pixels, and so does this.
-        with suppress(OSError, ImageCms.PyCMSError):
-            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-            transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), base, "RGB")
-            if base != "RGB" or _changes_colours(transform):
-                image = transform.apply(image)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    if alpha and alpha.getextrema()[0] != 255:
-        image.putalpha(alpha)
-    return image
-
-
-def _changes_colours(transform: ImageCms.ImageCmsTransform) -> bool:
-    """Most profiles are sRGB under some name, and converting from one costs more than decoding."""
-    levels = 0, 32, 96, 160, 224, 255
-    probe = Image.frombytes("RGB", (len(levels) ** 3, 1), bytes(chain(*product(levels, repeat=3))))
-    return max(ImageChops.difference(probe, transform.apply(probe)).tobytes()) > 2
+def _orientation(image: Image.Image) -> int:
+    """Browsers show a picture whose EXIF is broken as it is stored."""
+    with suppress(SyntaxError, struct.error):
+        # Not PNG's own method, which decodes the picture to look behind it. Browsers do not look there.
+        if (orientation := Image.Image.getexif(image).get(ExifTags.Base.Orientation)) in _UPRIGHT:
+            return int(orientation)
+    return 1
 
 
 @contextmanager

@@ -67,12 +67,12 @@ def crops(source: Size, cut: Cut) -> dict[Slot, Crop]:
     """The largest windows of the shapes asked for. A small photo ends at its own width, but `social` has one size."""
     aspect = cut.aspect[0] / cut.aspect[1] if cut.aspect else ASPECTS.get(cut.role, source.width / source.height)
     window = _window(source, aspect)
-    widest = WIDTHS["social"][0] if cut.role == "social" else _widest(source, window)
+    widest = WIDTHS["social"][0] if cut.role == "social" else window.width
     planned: dict[Slot, Crop] = {"main": Crop(window, _ladder(WIDTHS[cut.role], widest, aspect))}
     phone = cut.phone_aspect or ((3, 4) if cut.role == "hero" and aspect > 1 and cut.format != "webp" else "none")
     if phone != "none":
         narrow = _window(source, shape := phone[0] / phone[1])
-        planned["phone"] = Crop(narrow, _ladder(_PHONE_WIDTHS, _widest(source, narrow), shape))
+        planned["phone"] = Crop(narrow, _ladder(_PHONE_WIDTHS, _widest_for_phones(source, narrow), shape))
     if cut.role != "social" and cut.format != "webp":
         planned["fallback"] = Crop(window, _ladder([828 if cut.role == "card" else 1280], widest, aspect))
     return planned
@@ -83,12 +83,12 @@ def _window(source: Size, aspect: float) -> Size:
     return Size(min(width, max(1, round(height * aspect))), min(height, max(1, round(width / aspect))))
 
 
-def _widest(source: Size, window: Size) -> int:
+def _widest_for_phones(source: Size, window: Size) -> int:
     """Large photos of one shape must get the same names, so none counts as larger than one that is fetched."""
-    if window.width == source.width or source.width < _FULL_WIDTH:
+    if source.width < _FULL_WIDTH:
         return window.width
     width = window.width * min(1, width_to_fetch(source) / source.width)
-    return max(40, round(width / 40) * 40)
+    return min(window.width, 40) if width < 40 else int(width + 8) // 40 * 40  # 3:2 is seldom exactly that.
 
 
 def _ladder(steps: Sequence[int], widest: int, aspect: float) -> list[Size]:

@@ -1,0 +1,73 @@
+"""Turns a photo's numbers into sRGB, whichever way it says what they mean."""
+
+import io
+import re
+from contextlib import suppress
+from itertools import chain, product
+from typing import BinaryIO
+
+from PIL import Image, ImageChops, ImageCms, ImageFilter
+
+CodePoints = tuple[int, int]  # Primaries and transfer, by ITU-T H.273.
+_HEADER_BYTES = 1 << 16
+_TAGS = {"AVIF": re.compile(rb"colrnclx\0(.)\0(.)", re.S), "PNG": re.compile(rb"\0\0\0\x04cICP(.)(.)", re.S)}
+_UNSPECIFIED, _PQ, _HLG = 2, 16, 18
+_LIKE_SRGB = set(product((1, _UNSPECIFIED), (1, _UNSPECIFIED, 6, 13)))
+
+
+def plain(image: Image.Image) -> Image.Image:
+    """In 8 bits with no palette: L, LA, RGB, RGBA or CMYK."""
+    if image.mode.startswith("I"):  # 16-bit grey, which a plain conversion clips to white.
+        return image.point(lambda value: value / 257).convert("L")
+    mode = {"1": "L", "L": "L", "LA": "L", "CMYK": "CMYK"}.get(image.mode, "RGB") + "A" * image.has_transparency_data
+    return image if image.mode == mode else image.convert(mode)
+
+
+def code_points(image: Image.Image, file: BinaryIO) -> CodePoints | None:
+    """HEIC, AVIF and PNG may have these in place of a profile. Pillow does not pass them on."""
+    if tags := image.info.get("nclx_profile"):
+        return tags["color_primaries"], tags["transfer_characteristics"]
+    file.seek(0)
+    if image.format in _TAGS and (found := _TAGS[image.format].search(file.read(_HEADER_BYTES))):
+        return ord(found[1]), ord(found[2])
+    return None
+
+
+def converted(image: Image.Image, profile: bytes | None, tags: CodePoints | None) -> Image.Image:
+    """A `plain` image as RGB, or as RGBA if any of it is transparent."""
+    alpha = None
+    if image.mode.endswith("A"):
+        image, alpha = image.convert(image.mode[:-1]), image.getchannel("A")
+    if tags and tags not in _LIKE_SRGB and (not profile or tags[1] in (_PQ, _HLG)):
+        image = image.convert("RGB").filter(_table(*tags))
+    elif profile:
+        # Browsers ignore a profile that is broken or does not fit the pixels, and so does this.
+        with suppress(OSError, ImageCms.PyCMSError):
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), image.mode, "RGB")
+            if image.mode != "RGB" or _changes_colours(transform):
+                image = transform.apply(image)
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    if alpha and alpha.getextrema()[0] != 255:
+        image.putalpha(alpha)
+    return image
+
+
+def _table(primaries: int, transfer: int) -> ImageFilter.Color3DLUT:
+    """The one that clips get, so that a phone's HDR photos and videos match."""
+    import av  # Slow to load, and audits and sheets seldom need it.
+
+    from provider_mcp.media.video_colour import Colour
+
+    frame = av.VideoFrame(2, 2, "rgb24")
+    frame.color_primaries, frame.color_trc = primaries, transfer
+    colours = Colour.of(frame).table().to_ndarray().reshape(-1, 3) / 65535
+    return ImageFilter.Color3DLUT(round(len(colours) ** (1 / 3)), colours)
+
+
+def _changes_colours(transform: ImageCms.ImageCmsTransform) -> bool:
+    """Most profiles are sRGB under some name, and converting from one costs more than decoding."""
+    levels = 0, 32, 96, 160, 224, 255
+    probe = Image.frombytes("RGB", (len(levels) ** 3, 1), bytes(chain(*product(levels, repeat=3))))
+    return max(ImageChops.difference(probe, transform.apply(probe)).tobytes()) > 2

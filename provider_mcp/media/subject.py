@@ -1,0 +1,129 @@
+"""What matters in a photo, and where a crop keeps it. All places are fractions of the photo, along one axis."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageChops, ImageFilter
+
+from provider_mcp.media import yunet
+from provider_mcp.media.decode import flattened
+
+Axis = Literal[0, 1]  # Across, down.
+Values = NDArray[np.float64]
+_GLANCE, _CLOSE_LOOK = 110_000, 440_000  # Pixels. The second is for small faces, when the first finds nobody.
+_HEAD = (0.3, 0.3), (0.45, 0.15)  # Room before and after a face for hair, ears and chin, in its widths and heights.
+_BYSTANDER = 0.15  # Of the main face's area.
+_GRID_PIXELS = 12_000
+_STEPS = 1000
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+
+    def inside(self, starts: Values, length: float) -> Values:
+        """How much of it each window shows."""
+        shown = np.minimum(self.end, starts + length) - np.maximum(self.start, starts)
+        return np.asarray(shown.clip(0) / (self.end - self.start)).round(6)
+
+
+class Subject:
+    """The faces, the main one first; without any, how much each point stands out."""
+
+    def __init__(self, image: Image.Image, *, closely: bool) -> None:
+        small = shrunk(image, _GLANCE)
+        found = _faces(small, 0.6) or (_faces(shrunk(image, _CLOSE_LOOK), 0.8) if closely else [])
+        found.sort(key=_prominence, reverse=True)
+        self.faces = [face for face in found if _prominence(face) >= _BYSTANDER * _prominence(found[0])]
+        self._interest = None if found else _interest(small)
+
+    def heads(self, axis: Axis) -> list[Span]:
+        before, after = _HEAD[axis]
+        return [
+            Span(max(0, start - before * (end - start)), min(1, end + after * (end - start)))
+            for start, end in self._spans(axis)
+        ]
+
+    def place(self, axis: Axis, length: float, near: float | None = None) -> float:
+        """The start of the window of this length that keeps the most.
+
+        Of several, it is the nearest to `near`, or else to the one that frames the subject best.
+        """
+        if length >= 1:
+            return 0
+        starts = np.linspace(0, 1 - length, _STEPS + 1)
+        if self._interest is None:
+            best, ideal = self._keeping_faces(axis, starts, length)
+        else:
+            best, ideal = _keeping_interest(self._interest.sum(axis), starts, length)
+        return float(best[np.abs(best - (ideal if near is None else near)).argmin()])
+
+    def _keeping_faces(self, axis: Axis, starts: Values, length: float) -> tuple[Values, float]:
+        worth = np.zeros_like(starts)
+        people = list(zip(self._spans(axis), self.heads(axis), strict=True))
+        for n, (face, head) in enumerate(people):
+            shown, whole = face.inside(starts, length), head.inside(starts, length)
+            if n == 0:  # The main face outweighs all else.
+                worth += 1000 * len(people) * shown + 10 * len(people) * whole
+            else:  # Half a face is worse than none.
+                worth += (shown == 1) * (1 + whole) - ((shown > 0) & (shown < 1))
+        best = starts[worth == worth.max()]
+        kept = [people[0][1], *(head for face, head in people if face.inside(best[:1], length) == 1)]
+        before, after = min(head.start for head in kept), 1 - max(head.end for head in kept)
+        # The room that is left is divided as the photographer divided it.
+        return best, (1 - length) * (before / (before + after) if before + after else 0.5)
+
+    def _spans(self, axis: Axis) -> list[Span]:
+        return [Span(face[axis], face[axis + 2]) for face in self.faces]
+
+
+def _keeping_interest(interest: Values, starts: Values, length: float) -> tuple[Values, float]:
+    edges, total = np.linspace(0, 1, len(interest) + 1), np.append(0, interest.cumsum()) / interest.sum()
+    kept = np.interp(starts + length, edges, total) - np.interp(starts, edges, total)
+    first, last = np.interp((0.1, 0.9), total, edges)
+    # Only a clear gain is worth moving from the middle of the subject.
+    return starts[kept >= 0.93 * kept.max()], (first + last - length) / 2
+
+
+def _area(face: yunet.Face) -> float:
+    return (face.right - face.left) * (face.bottom - face.top)
+
+
+def _prominence(face: yunet.Face) -> float:
+    return _area(face) * face.confidence**2
+
+
+def _faces(image: Image.Image, sure: float) -> list[yunet.Face]:
+    """A real face that fills the picture is unmistakable, while a large blur can be a little like one."""
+    found = filter(_area, yunet.faces(image))
+    return [face for face in found if face.confidence >= max(sure, 0.6 + 0.25 * _area(face))]
+
+
+def _interest(image: Image.Image) -> Values:
+    """High where a colour is unlike those of the borders and there is detail in focus, and towards the middle."""
+    small = shrunk(image, _GRID_PIXELS)
+    colours = np.asarray(small.filter(ImageFilter.BoxBlur(1)).convert("YCbCr"), np.float64) * (1, 2.5, 2.5)
+    border = np.concatenate([colours[0], colours[-1], colours[:, 0], colours[:, -1]])
+    border = border[:: math.ceil(len(border) / 48)]
+    distances = np.abs(colours[:, :, None] - border).sum(-1)
+    # A subject may touch the border, so a colour is background only if a fifth of the border has it.
+    unlike = np.partition(distances, len(border) // 5, -1)[..., len(border) // 5]
+    sharp = np.asarray(detail(image).resize(small.size, Image.Resampling.BOX).filter(ImageFilter.BoxBlur(3)))
+    down, across = (1 - 0.6 * np.linspace(-1, 1, side) ** 2 for side in unlike.shape)
+    strength = 0.7 * unlike / (unlike.max() + 10) + sharp / (sharp.max() + 4.0)
+    return np.asarray((strength**3 + 1e-6) * down[:, None] * across)
+
+
+def detail(image: Image.Image) -> Image.Image:
+    """How far each point of a small grey copy is from its neighbours."""
+    grey = shrunk(image, _GLANCE).convert("L")
+    return ImageChops.difference(grey, grey.filter(ImageFilter.BoxBlur(2)))
+
+
+def shrunk(image: Image.Image, pixels: int) -> Image.Image:
+    """In RGB, with about that many pixels at most."""
+    scale = min(1, math.sqrt(pixels / (image.width * image.height)))
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    return flattened(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5))
