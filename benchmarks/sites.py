@@ -42,4 +42,5 @@ def make_site(project: Path, files: int, first_id: int = 1) -> None:
         path.parent.mkdir(parents=True)
         path.write_text(record.model_dump_json(exclude_none=True))
         with (project / f"site/page-{n // PER_PAGE}.html").open("a") as page:
-            page.write(f"<figure>{markup.image([record], 'card', 'Noise')}{attribution.credit_html(origin)}</figure>\n")
+            image = markup.tag("img", src=f"assets/{name}", width=300, height=200, alt="Noise", loading="lazy")
+            page.write(f"<figure>{image}{attribution.credit_html(origin)}</figure>\n")

@@ -1,5 +1,6 @@
 """Opens any photo as upright sRGB with no metadata, within the pixel limit."""
 
+import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from provider_mcp.media import srgb
 from provider_mcp.media.plan import MAX_PIXELS, Size
 
 Image.MAX_IMAGE_PIXELS = None  # The limit is checked here, before any decoding.
+_MOST_BOXES = 1000
 _UPRIGHT = {  # By EXIF's orientation. From 5 on, width and height change places.
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -79,8 +81,24 @@ def _open(file: BinaryIO) -> Image.Image:
         return Image.open(file, formats=("JPEG", "PNG", "WEBP", "AVIF", "GIF"))
     from pillow_heif import HeifImageFile  # Few photos need it, and it is slow to load.
 
+    if not _has_all_its_data(file):
+        raise EOFError  # libheif would leave the missing tiles blank.
     file.seek(0)
     return HeifImageFile(file)  # type: ignore[no-untyped-call]
+
+
+def _has_all_its_data(heif: BinaryIO) -> bool:
+    """Whether it has `mdat` boxes, and they are whole. Phones append other things, which do not matter."""
+    length, position, found = heif.seek(0, os.SEEK_END), 0, False
+    for _ in range(_MOST_BOXES):
+        heif.seek(min(position, length))
+        size, kind, long_size = struct.unpack(">I4sQ", heif.read(16).ljust(16, b"\0"))
+        position += long_size if size == 1 else size
+        if kind == b"mdat":
+            found = position <= length
+        if not size:
+            break
+    return found
 
 
 def _orientation(image: Image.Image) -> int:

@@ -21,7 +21,8 @@ _PHOTO: dict[Kind, dict[str, Any]] = {
     "jpg": _JPEG | {"quality": 82},
 }
 _DRAWING: dict[Kind, dict[str, Any]] = {
-    "avif": _AVIF | {"quality": 85},
+    # The default tuning neglects thin lines.
+    "avif": _AVIF | {"quality": 85, "advanced": {"tune": "psnr", "alpha:lossless": "1"}},
     "webp": {"format": "WEBP", "lossless": True},
     "jpg": _JPEG | {"quality": 90, "subsampling": "4:4:4"},
 }

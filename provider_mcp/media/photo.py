@@ -8,18 +8,12 @@ from PIL import Image
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.media import encode, framing, headline, plan, webp
-from provider_mcp.media.cut import Cut, Focus, Rendered, Rendition, Slot
+from provider_mcp.media.cut import Cut, Rendered, Rendition, Slot
 from provider_mcp.media.decode import Picture
-from provider_mcp.media.plan import Role, Size
 from provider_mcp.media.subject import Span, Subject
 
 _SPARE = 1.5  # Decoding at a fraction of the size is quick but coarse, so Lanczos gets this much to reduce.
 _SHARP_HERO = 1440
-
-
-def render(source: BinaryIO, *outputs: BinaryIO, role: Role, focus: Focus, xmp: bytes) -> list[Size]:
-    files = cut(source, outputs, Cut(role, focus=focus, format="webp"), xmp).files
-    return [Size(file.width, file.height) for file in files]
 
 
 def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> Rendered:

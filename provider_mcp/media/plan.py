@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from provider_mcp.media.cut import Cut, Focus, Slot
+from provider_mcp.media.cut import Cut, Role, Slot
 
-Role = Literal["hero", "content", "card", "social"]
-
-WIDTHS: dict[str, tuple[int, ...]] = {
+WIDTHS: dict[Role, tuple[int, ...]] = {
     "hero": (480, 828, 1280, 1920, 2560),
     "content": (480, 828, 1280, 1920),
     "card": (480, 828, 1280),
     "social": (1200,),
 }
-ASPECTS: dict[str, float] = {"card": 4 / 3, "social": 1200 / 630}
+_ASPECTS: dict[Role, float] = {"card": 4 / 3, "social": 1200 / 630}
 VIDEO_WIDTH = 1280
 VIDEO_BYTES = 12 * 1024 * 1024
 MAX_PIXELS = 52_000_000  # The "50 megapixels" of phones are up to 50.3.
@@ -28,34 +26,6 @@ class Size(NamedTuple):
     height: int
 
 
-def crop(source: Size, role: Role, focus: Focus = (0.5, 0.5)) -> tuple[int, int, int, int]:
-    """The largest box of the role's shape, centred on `focus` as far as the edges allow."""
-    width, height = source
-    if aspect := ASPECTS.get(role):
-        width, height = min(width, max(1, round(height * aspect))), min(height, max(1, round(width / aspect)))
-    left = min(max(round(focus[0] * source.width - width / 2), 0), source.width - width)
-    top = min(max(round(focus[1] * source.height - height / 2), 0), source.height - height)
-    return left, top, left + width, top + height
-
-
-def sizes(source: Size, role: Role) -> list[Size]:
-    """Narrowest first. A small photo ends at its own width, except that `social` has one fixed size."""
-    left, top, right, bottom = crop(source, role)
-    aspect = ASPECTS.get(role) or (right - left) / (bottom - top)
-    widths = WIDTHS[role] if role == "social" else sorted({min(width, right - left) for width in WIDTHS[role]})
-    return [Size(width, max(1, round(width / aspect))) for width in widths]
-
-
-def width_to_fetch(source: Size, role: Role | None = None) -> int:
-    """How wide an original must be to serve any cut."""
-    if role is None:
-        return min(max(_FULL_WIDTH, math.ceil(_FULL_HEIGHT * source.width / source.height)), 3 * _FULL_WIDTH)
-    widest = WIDTHS[role][-1]
-    if aspect := ASPECTS.get(role):
-        return max(widest, math.ceil((widest / aspect + 1) * source.width / source.height))
-    return widest
-
-
 class Crop(NamedTuple):
     """One shape cut from a photo."""
 
@@ -63,9 +33,14 @@ class Crop(NamedTuple):
     sizes: list[Size]  # Of its files, narrowest first.
 
 
+def width_to_fetch(source: Size) -> int:
+    """How wide an original must be to serve any cut: a panorama must be high enough for a card and a phone."""
+    return min(max(_FULL_WIDTH, math.ceil(_FULL_HEIGHT * source.width / source.height)), 3 * _FULL_WIDTH)
+
+
 def crops(source: Size, cut: Cut) -> dict[Slot, Crop]:
     """The largest windows of the shapes asked for. A small photo ends at its own width, but `social` has one size."""
-    aspect = cut.aspect[0] / cut.aspect[1] if cut.aspect else ASPECTS.get(cut.role, source.width / source.height)
+    aspect = cut.aspect[0] / cut.aspect[1] if cut.aspect else _ASPECTS.get(cut.role, source.width / source.height)
     window = _window(source, aspect)
     widest = WIDTHS["social"][0] if cut.role == "social" else window.width
     planned: dict[Slot, Crop] = {"main": Crop(window, _ladder(WIDTHS[cut.role], widest, aspect))}
@@ -88,7 +63,7 @@ def _widest_for_phones(source: Size, window: Size) -> int:
     if source.width < _FULL_WIDTH:
         return window.width
     width = window.width * min(1, width_to_fetch(source) / source.width)
-    return min(window.width, 40) if width < 40 else int(width + 8) // 40 * 40  # 3:2 is seldom exactly that.
+    return int(width + 8) // 40 * 40 or window.width  # In steps, since 3:2 is seldom exactly that.
 
 
 def _ladder(steps: Sequence[int], widest: int, aspect: float) -> list[Size]:

@@ -12,7 +12,7 @@ from provider_mcp.media.decode import flattened
 
 Axis = Literal[0, 1]  # Across, down.
 Values = NDArray[np.float64]
-_GLANCE, _CLOSE_LOOK = 110_000, 440_000  # Pixels. The second is for small faces, when the first finds nobody.
+_GLANCE, _CLOSE_LOOK = 170_000, 500_000  # Pixels. The second is for small faces, when the first finds nobody.
 _HEAD = (0.3, 0.3), (0.45, 0.15)  # Room before and after a face for hair, ears and chin, in its widths and heights.
 _BYSTANDER = 0.15  # Of the main face's area.
 _GRID_PIXELS = 12_000
@@ -22,11 +22,6 @@ _STEPS = 1000
 class Span(NamedTuple):
     start: float
     end: float
-
-    def inside(self, starts: Values, length: float) -> Values:
-        """How much of it each window shows."""
-        shown = np.minimum(self.end, starts + length) - np.maximum(self.start, starts)
-        return np.asarray(shown.clip(0) / (self.end - self.start)).round(6)
 
 
 class Subject:
@@ -38,13 +33,6 @@ class Subject:
         found.sort(key=_prominence, reverse=True)
         self.faces = [face for face in found if _prominence(face) >= _BYSTANDER * _prominence(found[0])]
         self._interest = None if found else _interest(small)
-
-    def heads(self, axis: Axis) -> list[Span]:
-        before, after = _HEAD[axis]
-        return [
-            Span(max(0, start - before * (end - start)), min(1, end + after * (end - start)))
-            for start, end in self._spans(axis)
-        ]
 
     def place(self, axis: Axis, length: float, near: float | None = None) -> float:
         """The start of the window of this length that keeps the most.
@@ -61,22 +49,30 @@ class Subject:
         return float(best[np.abs(best - (ideal if near is None else near)).argmin()])
 
     def _keeping_faces(self, axis: Axis, starts: Values, length: float) -> tuple[Values, float]:
+        main, *others = self._spans(axis)
+        room = _room(main, axis, starts, length)
+        starts = starts[room == room.max()]
         worth = np.zeros_like(starts)
-        people = list(zip(self._spans(axis), self.heads(axis), strict=True))
-        for n, (face, head) in enumerate(people):
-            shown, whole = face.inside(starts, length), head.inside(starts, length)
-            if n == 0:  # The main face outweighs all else.
-                worth += 1000 * len(people) * shown + 10 * len(people) * whole
-            else:  # Half a face is worse than none.
-                worth += (shown == 1) * (1 + whole) - ((shown > 0) & (shown < 1))
+        for face in others:  # Half a face is worse than none.
+            is_cut = (face.start < starts + length) & (face.end > starts)
+            room = _room(face, axis, starts, length)
+            worth += np.where(room >= 0, 1 + room, -1.0 * is_cut)
         best = starts[worth == worth.max()]
-        kept = [people[0][1], *(head for face, head in people if face.inside(best[:1], length) == 1)]
-        before, after = min(head.start for head in kept), 1 - max(head.end for head in kept)
+        kept = [main, *(face for face in others if _room(face, axis, best[:1], length) >= 0)]
+        before, after = min(face.start for face in kept), 1 - max(face.end for face in kept)
         # The room that is left is divided as the photographer divided it.
         return best, (1 - length) * (before / (before + after) if before + after else 0.5)
 
     def _spans(self, axis: Axis) -> list[Span]:
         return [Span(face[axis], face[axis + 2]) for face in self.faces]
+
+
+def _room(face: Span, axis: Axis, starts: Values, length: float) -> Values:
+    """For each window: 1 if it holds the whole head, 0 if just the face, and less if it cuts the face."""
+    margins = np.array([face.start - starts, starts + length - face.end]) / (face.end - face.start)
+    # Very little room is shared evenly, since a face's outline is not exact.
+    before, after = (np.interp(margins[n], (-100, 0.05, _HEAD[axis][n]), (-100, 0.05, 1)) for n in (0, 1))
+    return np.asarray(np.minimum(before, after)).round(6)
 
 
 def _keeping_interest(interest: Values, starts: Values, length: float) -> tuple[Values, float]:

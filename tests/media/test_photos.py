@@ -1,168 +1,249 @@
-"""Photos as they really come, through site_add_media."""
+"""Photos and logos as they really come, through site_add_media."""
 
 import io
+import os
+import random
 import struct
 from xml.etree import ElementTree
 
+import numpy as np
+import pillow_heif
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageDraw, PngImagePlugin
 
+from provider_mcp.core.errors import Refusal
 from provider_mcp.demo.simulator import pexels
-from provider_mcp.media import photo
+from provider_mcp.media import photo, plan
+from provider_mcp.media.cut import Cut
+from tests.support.pictures import BLUE, RED, added, colour, display_p3, halves, outcome, saved
 
-RED, BLUE = (220, 30, 30), (30, 30, 220)
-
-
-def halves(size=(900, 600)):
-    """Red on the left, blue on the right."""
-    image = Image.new("RGB", size, BLUE)
-    image.paste(RED, (0, 0, size[0] // 2, size[1]))
-    return image
+KINDS = "JPEG", "PNG", "WEBP", "AVIF", "HEIF"
 
 
-def saved(image, kind="JPEG", **options):
+def grainy(size, seed=0):
+    """`halves`, with enough colours to be a photo in any format."""
+    noise = np.random.default_rng(seed).integers(-7, 8, (size[1], size[0], 3))
+    return Image.fromarray((np.asarray(halves(size)) + noise).astype(np.uint8))
+
+
+def cut(body, xmp=b"", **arguments):
+    outputs = [io.BytesIO() for _ in range(plan.MOST_FILES)]
+    files = photo.cut(io.BytesIO(body), outputs, Cut(**arguments), xmp).files
+    return {file: output.getvalue() for file, output in zip(files, outputs, strict=False)}
+
+
+@pytest.mark.parametrize(
+    ("size", "arguments", "expected"),
+    [
+        (
+            (3000, 2000),
+            {"role": "hero"},
+            "480.avif 320, 828.avif 552, 1280.avif 853, 1920.avif 1280, 2560.avif 1707, 1280.webp 853, "
+            "phone-828.avif 1104, phone-1280.avif 1707",
+        ),
+        ((1000, 500), {"role": "hero", "format": "webp"}, "480.webp 240, 828.webp 414, 1000.webp 500"),
+        ((600, 300), {"role": "hero", "phone_aspect": "none"}, "480.avif 240, 600.avif 300, 600.webp 300"),
+        ((400, 600), {"role": "hero"}, "400.avif 600, 400.webp 600"),
+        ((301, 201), {"aspect": "1:1", "phone_aspect": "1:2"}, "201.avif 201, 201.webp 201, phone-100.avif 200"),
+        ((1500, 3000), {"role": "card"}, "480.avif 360, 828.avif 621, 1280.avif 960, 828.webp 621"),
+        ((2000, 600), {"role": "card", "format": "webp"}, "480.webp 360, 800.webp 600"),
+        ((1500, 3000), {"role": "social"}, "1200.jpg 630"),
+    ],
+)
+async def test_files(tools, size, arguments, expected):
+    _, files = await added(tools, saved(halves(size)), **arguments)
+    assert {f"{ending[1:]} {image.height}" for ending, image in files.items()} == set(expected.split(", "))
+    for ending, image in files.items():
+        assert ending.endswith(f"-{image.width}.{image.format.lower().replace('jpeg', 'jpg')}")
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        [(2560, 1706), (2560, 1707), (6016, 4000), (8640, 5760)],
+        [(2560, 1920), (4032, 3024), (8160, 6144)],
+        [(2560, 1440), (3840, 2160), (4032, 2268)],
+    ],
+)
+def test_large_heroes_of_one_shape_have_the_same_names(sizes):
+    planned = [plan.crops(plan.Size(*size), Cut("hero")) for size in sizes]
+    assert len({str([[size.width for size in crop.sizes] for crop in crops.values()]) for crops in planned}) == 1
+
+
+async def test_a_panorama_is_fetched_high_enough_for_any_crop(tools, web):
+    web.reply("api.pexels", {"photos": [pexels.photo(10) | {"width": 9000, "height": 3000}]})
+    await tools.add(await tools.token(), role="card", format="webp")
+    assert web.requests[-1].url.params["w"] == "4320"
+
+
+async def test_a_small_hero_gets_a_note(tools):
+    result, _ = await added(tools, saved(halves((600, 400))), role="hero")
+    assert "600 px" in result["note"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("orientation", "first"), [(6, RED), (8, BLUE), (5, RED)])
+def test_a_photo_is_turned_upright_and_says_nothing_of_where_it_was_taken(kind, orientation, first):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = orientation, "Secret maker"
+    exif.get_ifd(0x8825)[2] = 51.0, 30.0, 0.0
+    body = saved(grainy((300, 200)), kind, exif=exif.tobytes(), xmp=b"<x>Secret place</x>", comment="Secret words")
+    assert b"Secret" in body
+    for made in cut(body).values():
+        image = Image.open(io.BytesIO(made))
+        assert image.size == (200, 300)
+        assert colour(image, 0.5, 0.1) == first != colour(image, 0.5, 0.9)
+        assert not image.getexif() and not image.info.get("xmp")
+        assert b"Secret" not in made
+
+
+async def test_a_50_megapixel_jpeg_with_a_gain_map(tools):
+    body = saved(halves((8192, 6144)), "MPO", save_all=True, append_images=[Image.new("L", (2048, 1536), 128)])
+    _, files = await added(tools, body, role="card")
+    assert (colour(files["-1280.avif"], 0.1, 0.5), colour(files["-1280.avif"], 0.9, 0.5)) == (RED, BLUE)
+
+
+async def test_a_heic_in_tiles(tools):
+    body = saved(halves((1100, 700)), "HEIF", tile_size=512, thumbnails=[200])
+    assert b"grid" in body
+    _, files = await added(tools, body)
+    assert (colour(files["-1100.avif"], 0.01, 0.01), colour(files["-1100.avif"], 0.99, 0.99)) == (RED, BLUE)
+
+
+@pytest.mark.parametrize(("kind", "options"), [*((kind, {}) for kind in KINDS), ("HEIF", {"tile_size": 128})])
+def test_a_file_that_is_cut_off_anywhere_is_refused(kind, options):
+    body = saved(grainy((300, 200)), kind, **options)
+    for length in range(20, len(body) - 20, len(body) // 23):
+        with pytest.raises(Refusal, match="cut off"):
+            cut(body[:length])
+
+
+def flat(fill, mode="RGB"):
+    return Image.new(mode, (120, 80), fill)
+
+
+def deep_heic(fill, primaries, transfer):
     output = io.BytesIO()
-    image.save(output, kind, **options)
+    image = pillow_heif.from_bytes("RGB;16", (120, 80), struct.pack("<3H", *(round(v * 65535) for v in fill)) * 9600)
+    image.save(output, color_primaries=primaries, transfer_characteristics=transfer, matrix_coefficients=9)
     return output.getvalue()
 
 
-def display_p3():
-    """lcms' sRGB profile under another name, with the primaries of Display P3."""
-    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    primaries = {
-        b"rXYZ": (0.5151, 0.2412, -0.0011),
-        b"gXYZ": (0.292, 0.6922, 0.0419),
-        b"bXYZ": (0.1571, 0.0666, 0.7841),
-    }
-    for tag, values in primaries.items():
-        (offset,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
-        struct.pack_into(">3i", profile, offset + 8, *(round(value * 65536) for value in values))
-    return bytes(profile)
+def tagged_png(fill, primaries):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"cICP", bytes([primaries, 13, 0, 1]))
+    return saved(flat(fill), "PNG", pnginfo=chunks)
 
 
-@pytest.fixture
-def render(tools, web):
-    """Serves `body` as a photo, and returns the renditions, narrowest first."""
-
-    async def add(body, role="content", **arguments):
-        web.reply("images.pexels.com", content=body)
-        item = await tools.add(await tools.token(), role=role, **arguments)
-        assert item["status"] == "added", item
-        images = [Image.open(io.BytesIO(path.read_bytes())) for path in tools.assets.iterdir()]
-        return sorted(images, key=lambda image: image.width)
-
-    return add
-
-
-def colour(image, x, y):
-    return pytest.approx(image.getpixel((int(image.width * x), int(image.height * y))), abs=8)
-
-
-@pytest.mark.parametrize(
-    ("size", "role", "expected"),
-    [
-        ((3000, 2000), "hero", [(480, 320), (828, 552), (1280, 853), (1920, 1280), (2560, 1707)]),
-        ((2000, 3000), "content", [(480, 720), (828, 1242), (1280, 1920), (1920, 2880)]),
-        ((1000, 500), "hero", [(480, 240), (828, 414), (1000, 500)]),
-        ((301, 201), "content", [(301, 201)]),
-        ((1500, 3000), "card", [(480, 360), (828, 621), (1280, 960)]),
-        ((2000, 600), "card", [(480, 360), (800, 600)]),
-        ((1500, 3000), "social", [(1200, 630)]),
-    ],
-)
-async def test_sizes(render, tools, size, role, expected):
-    images = await render(saved(halves(size)), role)
-    assert [image.size for image in images] == expected
-    ending, kind = ("jpg", "JPEG") if role == "social" else ("webp", "WEBP")
-    assert {image.format for image in images} == {kind}
-    assert {path.name for path in tools.assets.iterdir()} == {f"photo-{width}.{ending}" for width, _ in expected}
+P3_FILL, AS_SRGB = (200, 80, 60), (216, 69, 50)
+COLOURS = {
+    "cmyk": (lambda: saved(halves().convert("CMYK")), RED),
+    "grey": (lambda: saved(flat(90, "L")), (90, 90, 90)),
+    "grey16": (lambda: saved(flat(90 * 257, "I;16"), "PNG"), (90, 90, 90)),
+    "palette": (lambda: saved(halves().quantize(4), "PNG"), RED),
+    "broken profile": (lambda: saved(halves(), icc_profile=b"not a profile"), RED),
+    "broken exif": (lambda: saved(halves(), "WEBP", exif=b"Exif\0\0not exif"), RED),
+    **{f"P3 {kind}": (lambda k=kind: saved(flat(P3_FILL), k, icc_profile=display_p3()), AS_SRGB) for kind in KINDS},
+    "P3 tag in PNG": (lambda: tagged_png(P3_FILL, 12), AS_SRGB),
+    "P3 tag in AVIF": (lambda: saved(flat(P3_FILL), "AVIF").replace(b"nclx\0\1", b"nclx\0\x0c"), AS_SRGB),
+    "P3 tag in 10-bit HEIC": (lambda: deep_heic([level / 255 for level in P3_FILL], 12, 13), AS_SRGB),
+    # ITU-R BT.2408 puts an 18% grey card at 38% of either signal, where white is 203 nits.
+    "PQ": (lambda: deep_heic([0.38] * 3, 9, 16), (100, 100, 100)),
+    "HLG": (lambda: deep_heic([0.38] * 3, 9, 18), (100, 100, 100)),
+}
 
 
-async def test_a_panorama_is_fetched_wide_enough_for_its_crop(tools, web):
-    web.reply("api.pexels", {"photos": [pexels.photo(10) | {"width": 9000, "height": 3000}]})
-    await tools.add(await tools.token(), role="card")
-    assert 2880 <= int(web.requests[-1].url.params["w"]) < 2900
+@pytest.mark.parametrize("case", COLOURS)
+def test_colours_come_out_as_srgb(case):
+    body, expected = COLOURS[case]
+    for made in cut(body()).values():
+        image = Image.open(io.BytesIO(made))
+        assert (image.mode, colour(image, 0.1, 0.5, within=5)) == ("RGB", expected)
+        assert not image.info.get("icc_profile")
 
 
-@pytest.mark.parametrize(("focus", "expected"), [([0, 0.5], RED), ("1,0.5", BLUE)])
-async def test_focus_steers_the_crop(render, focus, expected):
-    (image,) = await render(saved(halves((1200, 300))), "card", focus=focus)
-    assert colour(image, 0.05, 0.5) == expected == colour(image, 0.95, 0.5)
+def logo(background):
+    """Thin red lettering on blue, which colour at half the size would smear."""
+    image = Image.new("RGBA", (600, 200), background)
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((20, 20, 400, 180), 30, fill=BLUE)
+    draw.text((40, 70), "Corner Bakery, since 1921", fill=RED, font_size=26)
+    draw.text((420, 70), "Bread", fill="white", font_size=50)
+    return image
 
 
-@pytest.mark.parametrize("size", [(900, 600), (6000, 4000)])
-async def test_exif_rotation_is_applied_and_the_exif_dropped(render, size):
-    exif = Image.Exif()
-    exif[0x0112], exif[0x010F] = 6, "Camera maker"
-    image = (await render(saved(halves(size), exif=exif)))[0]
-    assert image.size == (480, 720)
-    assert (colour(image, 0.5, 0.1), colour(image, 0.5, 0.9)) == (RED, BLUE)
-    assert not image.getexif()
+@pytest.mark.parametrize("background", [(0, 255, 0, 0), (250, 240, 200, 255)])
+async def test_a_logo_stays_crisp_and_transparent(tools, background):
+    source = logo(background)
+    _, files = await added(tools, saved(source, "PNG"))
+    for ending, most in ("-600.avif", 24), ("-600.webp", 0):
+        for page in "white", "black":
+            was, now = (
+                np.asarray(Image.alpha_composite(Image.new("RGBA", source.size, page), each.convert("RGBA")), int)
+                for each in (source, files[ending])
+            )
+            assert np.abs(was - now).max() <= most
+    assert {image.convert("RGBA").getpixel((2, 2))[3] for image in files.values()} == {background[3]}
 
 
-@pytest.mark.parametrize(
-    ("body", "expected"),
-    [
-        (lambda: saved(halves().convert("CMYK")), RED),
-        (lambda: saved(Image.new("L", (600, 400), 90)), (90, 90, 90)),
-        (lambda: saved(Image.new("I;16", (600, 400), 90 * 257), "PNG"), (90, 90, 90)),
-        (lambda: saved(halves().quantize(4), "PNG"), RED),
-        (lambda: saved(halves(), icc_profile=b"not a profile"), RED),
-        # sRGB's pure red, as Display P3 writes it.
-        (lambda: saved(Image.new("RGB", (600, 400), (234, 51, 35)), icc_profile=display_p3()), (255, 0, 0)),
-    ],
-    ids=["cmyk", "grey", "grey16", "palette", "broken profile", "wide gamut"],
-)
-async def test_colours_come_out_as_srgb(render, body, expected):
-    image = (await render(body()))[0]
-    assert (image.mode, colour(image, 0.1, 0.5)) == ("RGB", expected)
-    assert not image.info.get("icc_profile")
+async def test_what_is_transparent_is_not_published(tools):
+    source = grainy((400, 200)).convert("RGBA")
+    source.paste((0, 255, 0, 0), (200, 0, 400, 200))
+    _, files = await added(tools, saved(source, "PNG"))
+    for image in files.values():
+        _, green, _, alpha = image.getpixel((300, 100))
+        assert (alpha, colour(image, 0.1, 0.5)) == (0, (*RED, 255))
+        assert green < 50
 
 
-@pytest.mark.parametrize(("role", "clear"), [("content", 0), ("social", 255)])
-async def test_transparency_is_kept_or_laid_on_white(render, role, clear):
-    source = Image.new("RGBA", (1300, 700))
-    source.paste((*RED, 255), (0, 0, 650, 700))
-    image = (await render(saved(source, "PNG"), role))[0]
-    assert image.getpixel((image.width - 5, 5))[-1] == clear
-    assert colour(image.convert("RGB"), 0.1, 0.5) == RED
+async def test_a_share_image_is_laid_on_white(tools):
+    _, files = await added(tools, saved(Image.new("RGBA", (1300, 700)), "PNG"), role="social")
+    assert colour(files["-1200.jpg"], 0.5, 0.5) == (255, 255, 255)
 
 
 @pytest.mark.parametrize("role", ["card", "social"])
-async def test_xmp_holds_the_credit_as_text(render, web, role):
+async def test_xmp_holds_the_credit_as_text(tools, web, role):
     name = 'Ō "<b>&amp;" ]]> 山田 مصور'
     web.reply("api.pexels", {"photos": [pexels.photo(10) | {"photographer": name}]})
-    for image in await render(saved(halves()), role):
-        texts = set(ElementTree.fromstring(image.info["xmp"]).itertext())
+    web.reply("images.pexels.com", content=saved(halves()))
+    assert (await tools.add(await tools.token(), role=role))["status"] == "added"
+    for path in tools.assets.iterdir():
+        with Image.open(path) as image:
+            texts = set(ElementTree.fromstring(image.info["xmp"]).itertext())
         assert {name, f"Photo by {name} on Pexels", "https://www.pexels.com/license/"} <= texts
 
 
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        (lambda: saved(halves())[:-500], "corrupt"),
+        (lambda: saved(grainy((300, 200)))[:-200], "cut off"),
         (lambda: saved(halves(), "PNG")[:60] + bytes(3000), "corrupt"),
         (lambda: saved(Image.new("1", (20_000, 20_000)), "PNG"), "52 million pixels"),
         (lambda: saved(Image.new("L", (100, 17_000))), "too tall"),
     ],
 )
-async def test_a_bad_photo_fails_alone(tools, web, body, words):
-    token = await tools.token()
-    web.reply("images.pexels.com", content=body(), times=1)
-    assert words in (await tools.add(token, role="content"))["error"]
-    assert not list(tools.project.iterdir())
-    assert (await tools.add(token))["status"] == "added"
+async def test_a_bad_photo_changes_nothing(tools, body, words):
+    assert words in (await outcome(tools, body()))["error"]
+    assert [path.name for path in tools.project.rglob("*") if path.is_file()] == ["photo.bin"]
 
 
 @pytest.mark.parametrize("role", ["hero", "card", "social"])
-@pytest.mark.parametrize("size", [(1, 1), (3, 2), (483, 1), (1, 900), (1283, 721), (60_000, 9), (40_000, 300)])
+@pytest.mark.parametrize("size", [(1, 1), (3, 2), (483, 1), (1, 900), (65, 67), (483, 321), (17_000, 3), (64, 8800)])
 @pytest.mark.parametrize(("kind", "fill"), [("JPEG", RED), ("PNG", (*RED, 128))])
 def test_any_shape_keeps_its_colour_to_the_last_pixel(role, size, kind, fill):
-    source = io.BytesIO(saved(Image.new("RGBA"[: len(fill)], size, fill), kind))
-    outputs = [io.BytesIO() for _ in range(5)]
-    sizes = photo.render(source, *outputs, role=role, focus=(1, 1), xmp=b"odd")
-    for expected, output in zip(sizes, outputs[: len(sizes)], strict=True):
-        image = Image.open(output)
-        wanted = fill if role != "social" or kind == "JPEG" else (237, 142, 142)
-        assert (image.size, image.info["xmp"]) == (expected, b"odd")
-        assert [pytest.approx(ends, abs=8) for ends in image.getextrema()] == [(level, level) for level in wanted]
+    wanted = fill if role != "social" or kind == "JPEG" else (237, 142, 142)
+    for file, body in cut(saved(Image.new("RGBA"[: len(fill)], size, fill), kind), b"odd", role=role).items():
+        image = Image.open(io.BytesIO(body))
+        assert (image.size, image.info["xmp"]) == ((file.width, file.height), b"odd")
+        assert [pytest.approx(ends, abs=5) for ends in image.getextrema()] == [(level, level) for level in wanted]
+
+
+def test_the_bytes_do_not_depend_on_the_cores():
+    blotches = Image.frombytes("RGB", (90, 60), random.Random(0).randbytes(90 * 60 * 3))
+    body, cores = saved(blotches.resize((900, 600))), os.sched_getaffinity(0)
+    on_all = cut(body, role="hero")
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        assert cut(body, role="hero") == on_all
+    finally:
+        os.sched_setaffinity(0, cores)

@@ -8,7 +8,7 @@ import unicodedata
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 import pytest
@@ -19,6 +19,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
+from provider_mcp.media.cut import Rendered, Rendition
 from provider_mcp.site import attribution, markup
 from provider_mcp.sources.registry import MARKS
 from provider_mcp.sources.selection import Selection, Selections
@@ -127,16 +128,18 @@ def test_a_credit_is_two_links_whatever_the_name(name, link, form):
 @often
 @given(texts.map(clean), texts.map(clean))
 def test_alt_text_and_file_names_stay_in_their_attributes(alt, file):
-    files = [record("a", None, file)] * 2
-    for html, count, label, source in [
-        (markup.image(files, "hero", alt), 1, "alt", "src"),
-        (markup.video(*files, alt), 1, "aria-label", "poster"),
-        (markup.image(files, "social", alt), 4, "content", "content"),
+    url = quote(f"assets/{file}")
+    picture = Rendered((Rendition(".webp", "main", 4, 3),))
+    clip = Rendered((Rendition(".mp4", "video", 4, 3), Rendition(".webp", "poster", 4, 3)))
+    for rendered, role, count, label, source in [
+        (picture, "hero", 1, "alt", "src"),
+        (clip, "scrub", 1, "aria-label", "poster"),
+        (picture, "social", 4, "content", "content"),
     ]:
-        nodes = LexborHTMLParser(html).css("head *, body *")
+        nodes = LexborHTMLParser(markup.element(url, rendered, role, alt, alt)).css("head *, body *")
         assert len(nodes) == count
         assert (nodes[-1].attributes.get(label) or "") == alt
-        assert unquote(nodes[0].attributes[source]) == f"assets/{file}"
+        assert unquote(nodes[0].attributes[source]) == f"assets/{file}.webp"
 
 
 @often

@@ -31,12 +31,15 @@ class Face(NamedTuple):
 
 def faces(image: Image.Image) -> list[Face]:
     """The faces in an RGB image that are about 10 to 300 pixels wide, surest first."""
-    found: list[Face] = []
+    groups: list[list[Face]] = []  # Neighbouring points report the same face.
     for face in sorted(_candidates(image), key=lambda face: -face.confidence):
         x, y = (face.left + face.right) / 2, (face.top + face.bottom) / 2
-        if not any(other.left < x < other.right and other.top < y < other.bottom for other in found):
-            found.append(face)
-    return found
+        same = (group for group in groups if group[0].left < x < group[0].right and group[0].top < y < group[0].bottom)
+        if group := next(same, None):
+            group.append(face)
+        else:
+            groups.append([face])
+    return [Face(*np.median(group, axis=0).tolist())._replace(confidence=group[0].confidence) for group in groups]
 
 
 def _candidates(image: Image.Image) -> Iterator[Face]:
@@ -51,7 +54,7 @@ def _candidates(image: Image.Image) -> Iterator[Face]:
             centre, half = box[row, column, :2] + (column, row), np.exp(box[row, column, 2:]) / 2
             # Whole pixels, so that the last bit of a sum does not move a crop.
             corners = np.rint(np.array([centre - half, centre + half]) * (8 << level)) / image.size
-            yield Face(*corners.clip(0, 1).ravel().tolist(), round(float(confidence[row, column]), 3))  # type: ignore[call-arg]
+            yield Face._make([*corners.clip(0, 1).ravel().tolist(), round(float(confidence[row, column]), 3)])
 
 
 def _backbone(image: Image.Image) -> list[Features]:

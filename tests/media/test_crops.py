@@ -1,0 +1,141 @@
+"""What crops keep, and where a headline is advised to go."""
+
+import re
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from provider_mcp.media import framing, plan
+from provider_mcp.media.cut import Cut
+from provider_mcp.media.subject import Subject
+from tests.support.pictures import BLUE, RED, added, colour, halves, real_photos, saved, with_face
+
+WALL = 90, 130, 160
+
+
+def skin(image):
+    pixels = np.asarray(image.convert("RGB"), int)
+    return (pixels[..., 0] - pixels[..., 2] > 40).sum()
+
+
+def hair(image):
+    return (np.asarray(image.convert("L")) < 60).sum()
+
+
+def position(result):
+    found = re.search(r"object-position:(\d+)% (\d+)%", result["html"])
+    return (int(found[1]), int(found[2])) if found else (50, 50)
+
+
+def distracting(size, box):
+    """A wall with a poster, which would be the subject if there were no face."""
+    image = Image.new("RGB", size, WALL)
+    for n in range(box[0], box[2], 12):
+        ImageDraw.Draw(image).rectangle((n, box[1], n + 5, box[3]), fill="white")
+    return image
+
+
+@pytest.mark.parametrize(
+    ("size", "poster", "face", "aspect"),
+    [
+        ((480, 1200), (100, 600, 400, 1000), (240, 150, 160), "4:3"),
+        ((1400, 480), (300, 100, 800, 400), (1270, 200, 140), "1:1"),
+        ((1400, 480), (700, 100, 1100, 400), (100, 300, 30), "1:1"),
+    ],
+    ids=["at the top", "at the edge", "far away"],
+)
+async def test_a_crop_keeps_the_whole_head(tools, size, poster, face, aspect):
+    source = with_face(distracting(size, poster), *face)
+    _, files = await added(tools, saved(source, "PNG"), aspect=aspect)
+    assert (skin(files["-480.webp"]), hair(files["-480.webp"])) == pytest.approx((skin(source), hair(source)), rel=0.03)
+
+
+@pytest.mark.parametrize(("second", "both"), [(560, True), (690, False), (1200, False)])
+async def test_a_second_face_is_kept_whole_or_left_out(tools, second, both):
+    alone = with_face(Image.new("RGB", (1400, 480), WALL), 260, 240, 150)
+    source = with_face(alone.copy(), second, 240, 110)
+    _, files = await added(tools, saved(source, "PNG"), aspect="1:1")
+    assert skin(files["-480.webp"]) == pytest.approx(skin(source if both else alone), rel=0.03)
+
+
+async def test_without_a_face_the_subject_is_kept(tools):
+    source = Image.new("RGB", (1400, 480), WALL)
+    ImageDraw.Draw(source).ellipse((1050, 100, 1350, 400), fill=RED)
+    _, files = await added(tools, saved(source, "PNG"), aspect="1:1")
+    assert skin(files["-480.webp"]) == skin(source)
+
+
+async def test_an_even_picture_has_no_position(tools):
+    result, _ = await added(tools, saved(Image.new("RGB", (600, 400), WALL)), role="hero")
+    assert "object-position" not in result["html"]
+
+
+@pytest.mark.parametrize(("focus", "expected"), [([0, 0.5], RED), ("1,0.5", BLUE)])
+async def test_focus_steers_the_crop(tools, focus, expected):
+    _, files = await added(tools, saved(halves((1200, 300))), role="card", focus=focus)
+    assert colour(files["-400.avif"], 0.05, 0.5) == expected == colour(files["-400.avif"], 0.95, 0.5)
+
+
+async def test_focus_on_a_hero_overrules_the_face(tools):
+    result, files = await added(tools, saved(with_face(halves(), 200, 300, 150)), role="hero", focus=[0.8, 0.3])
+    assert position(result) == (80, 30)
+    assert colour(files["-phone-450.avif"], 0.05, 0.5) == BLUE
+
+
+@pytest.mark.parametrize("x", [110, 300, 700, 800])
+async def test_one_position_keeps_the_head_in_both_crops_of_a_hero(tools, x):
+    source = with_face(Image.new("RGB", (900, 600), WALL), x, 250, 140)
+    result, files = await added(tools, saved(source, "PNG"), role="hero")
+    seen = 600 * 390 // 844
+    for image in files["-900.webp"], files["-phone-450.avif"]:
+        left = (image.width - seen) * position(result)[0] // 100
+        assert skin(image.crop((left, 0, left + seen, 600))) == pytest.approx(skin(source), rel=0.03)
+
+
+def test_real_faces_are_kept_whole_wherever_they_fit():
+    checked = 0
+    for path, faces in real_photos().items():
+        if not faces:
+            continue
+        with Image.open(path) as image:
+            size, subject = plan.Size(*image.size), Subject(image.convert("RGB"), closely=True)
+        left, top, right, bottom = max(faces, key=lambda face: (face[2] - face[0]) * (face[3] - face[1]))
+        for aspect in (4, 3), (1200, 630), (1, 1), (3, 4), (9, 16):
+            across, down = framing.frame(size, plan.crops(size, Cut(aspect=aspect)), subject).boxes["main"]
+            if right - left < across.end - across.start and bottom - top < down.end - down.start:
+                checked += 1
+                assert across.start <= left and right <= across.end, (path.name, aspect)
+                assert down.start <= top and bottom <= down.end, (path.name, aspect)
+    assert checked > 50
+
+
+def busy_but(third, fill):
+    noise = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
+    image = Image.fromarray(noise).resize((600, 400), Image.Resampling.NEAREST)
+    image.paste(fill, (third * 200, 0, third * 200 + 200, 400))
+    return image
+
+
+@pytest.mark.parametrize(
+    ("third", "fill", "area", "color"),
+    [(0, (20, 30, 60), "left", "white"), (1, (240, 235, 220), "center", "black"), (2, (0, 0, 0), "right", "white")],
+)
+async def test_text_goes_on_the_calm_third_with_no_needless_scrim(tools, third, fill, area, color):
+    result, _ = await added(tools, saved(busy_but(third, fill), "PNG"), role="hero", phone_aspect="none")
+    assert result["text"] == {"area": area, "color": color, "scrim": 0}
+
+
+async def test_the_scrim_is_the_least_that_gives_the_contrast(tools):
+    source = Image.linear_gradient("L").resize((600, 400)).point(lambda level: level * 200 // 255)
+    result, _ = await added(tools, saved(source, "PNG"), role="hero")
+    # White has 4.5:1 on a grey of 118.
+    assert result["text"]["color"] == "white"
+    assert 114 <= 200 * (1 - result["text"]["scrim"]) <= 118
+
+
+async def test_text_avoids_a_face_and_a_phone_gets_its_own_scrim(tools):
+    source = distracting((900, 600), (320, 0, 900, 600)).point(lambda level: level // 3)
+    result, _ = await added(tools, saved(with_face(source, 150, 300, 120)), role="hero")
+    assert result["text"]["area"] != "left"
+    assert result["text"]["scrim"] == 0 < result["text"]["phoneScrim"]
