@@ -18,7 +18,7 @@ from provider_mcp.media.cut import Cut, Rendered, Rendition
 from provider_mcp.media.plan import VIDEO_BYTES, VIDEO_WIDTH, Size
 from provider_mcp.media.video_colour import FULL, Colour
 from provider_mcp.media.video_filters import View, shown
-from provider_mcp.media.video_source import THREADS, Footage
+from provider_mcp.media.video_source import Footage
 
 LARGEST, LARGEST_SCRUB = Size(VIDEO_WIDTH, 1440), Size(1280, 720)
 COPIED_BITS_A_SECOND = 5_000_000  # Above this, as from a camera, encoding again saves most of the bytes.
@@ -29,6 +29,7 @@ _SLACK_SECONDS = 0.05  # A part may overshoot by this, as when the length was ro
 _PAUSE_SECONDS = 0.1  # With B-frames and such pauses, as in screen recordings, players misjudge a clip's length.
 _X264 = {"preset": "veryfast", "crf": "23", "profile": "high", "x264-params": "cpu-independent=1"}
 _X264_SCRUB = _X264 | {"crf": "24", "level": "4.0", "g": "10", "sc_threshold": "0", "bf": "0"}
+_X264_THREADS = 4  # Not the number of cores, because the output depends on it.
 _POSTER_QUALITY = 80
 _INDEX_BYTES_A_FRAME = 32
 _HEADER_BYTES = 8192
@@ -155,7 +156,7 @@ def _encoded(
 ) -> Packets:
     target = writer.add_stream("libx264", rate=rate, options=x264)
     assert isinstance(target, VideoStream)
-    target.thread_type, target.thread_count = av.codec.context.ThreadType.FRAME, THREADS
+    target.thread_type, target.thread_count = av.codec.context.ThreadType.FRAME, _X264_THREADS
     target.codec_context.flags |= av.codec.context.Flags.frame_duration
     _tag(target, colour)
     for frame in frames:

@@ -16,7 +16,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.media.mp4 import CORRUPT, NO_PICTURE
 from provider_mcp.media.plan import MAX_PIXELS, Size
 
-THREADS = 4  # Not the number of cores, because x264's output depends on it.
+_THREADS = 2  # Each holds frames of its own, of 100 MB at 8K.
 
 
 class Turn(NamedTuple):
@@ -135,7 +135,7 @@ def shown_size(stream: VideoStream, frame: av.VideoFrame) -> Size:
     return Size(frame.height, width) if turn_of(frame).transpose else Size(width, frame.height)
 
 
-def _decoded(stream: VideoStream, skip: int = 0, threads: int = THREADS) -> Iterator[av.VideoFrame]:
+def _decoded(stream: VideoStream, skip: int = 0, threads: int = _THREADS) -> Iterator[av.VideoFrame]:
     stream.thread_type, stream.thread_count = av.codec.context.ThreadType.FRAME, threads
     # How a decoder hides damage depends on the timing of its threads, so what it notices is refused. H.264's marks
     # such frames, and when strict stumbles over harmless faults. The others tell only when strict.
