@@ -10,18 +10,20 @@ from typing import NamedTuple
 import pytest
 
 from provider_mcp.core.settings import MIB
-from provider_mcp.items.preview import KEPT_SHEETS
+from provider_mcp.demo.simulator.routes import HOSTS
+from provider_mcp.items.sheets import KEPT_SHEETS
 from provider_mcp.providers.http import CONNECTIONS
 from provider_mcp.state import cache
 from provider_mcp.tools.toolbox import TOOLS
 from tests.robustness import SOAK
-from tests.robustness.wire import failure
+from tests.robustness.traced import picture
+from tests.robustness.wire import failure, media_id
 from tests.support.clients import SLUG
 
 ROUNDS, CALLS_A_ROUND = (10, 10_000) if SOAK else (3, 500)
 CLIENTS = 32
-APIS = "googleapis.com", "api."
-HOSTS = 6
+OWN = "own-a", "own-b"
+APIS = "googleapis.com", "api.", "pixabay.com/api"
 FAULTS = [
     ("reply", {"status": 500}),
     ("html", {"status": 503}),
@@ -62,32 +64,50 @@ def calls(server, chance):
     def place():
         return f"ChIJsimulated{chance.randrange(10**9):014d}"
 
-    def token(kind="photo"):
-        return server.token(kind, chance.randrange(10**5))
+    def token(kind="photo", provider="pexels"):
+        return server.token(kind, chance.randrange(10**5), provider)
 
     def download(kind, ending):
         path = f"site/assets/{chance.randrange(10**9)}.{ending}"
         return here | {"download_token": token(kind), "relative_path": path, "max_width": 640}
 
     def item():
-        return {"download_token": token(), "name": f"card-{chance.randrange(10**9)}", "role": "card"}
+        stock = token(provider=chance.choice(("pexels", "pixabay")))
+        return {"download_token": stock, "name": f"card-{chance.randrange(10**9)}", "role": "card"}
+
+    def revised():
+        """One of a few names, so that replacements and removals meet."""
+        return {"name": chance.choice(OWN), "source": "own.jpg", "replace": True, "aspect": f"{chance.randint(1, 4)}:2"}
 
     here = {"project_slug": SLUG}
     edit = here | {"relative_path": "site/assets/copy.jpg", "source_path": "site/assets/first.jpg"}
     return [
-        (120, "google_places_search", lambda: {"query": query()}),
+        (110, "google_places_search", lambda: {"query": query()}),
+        (10, "google_places_search", lambda: {"query": query(), "website_kinds": ["none", "social"]}),
         (80, "google_place_details", lambda: {"place_id": place()}),
         (40, "google_place_photo", lambda: {"photo_name": f"places/{place()}/photos/1"}),
         (80, "google_geocode_address", lambda: {"address": query()}),
         (40, "google_reverse_geocode", lambda: {"latitude": chance.uniform(-90, 90), "longitude": 0}),
         (150, "search_gif", lambda: {"query": query()}),
-        (300, "pexels_search_photos", lambda: {"query": query()}),
+        (240, "pexels_search_photos", lambda: {"query": query()}),
+        (1, "pexels_search_photos", lambda: {"query": query(), "preview": True}),
+        (
+            10,
+            "pexels_search_photos",
+            lambda: {"query": f"https://www.pexels.com/photo/{media_id(chance.randrange(10**5))}/"},
+        ),
+        (60, "pixabay_search_photos", lambda: {"query": query()}),
+        (20, "pixabay_search_videos", lambda: {"query": query()}),
         (120, "pexels_search_videos", lambda: {"query": query()}),
         (20, "pexels_search_photos", lambda: {"query": query(), "orientation": "sideways"}),
         (15, "pexels_download_media", lambda: download("photo", "jpg")),
         (4, "pexels_download_media", lambda: download("video", "mp4")),
         (4, "pexels_preview_media", lambda: {"download_tokens": [token() for _ in range(chance.randint(1, 4))]}),
         (2, "site_add_media", lambda: here | {"items": [item()]}),
+        (2, "site_add_media", lambda: here | {"items": [revised()]}),
+        (1, "site_remove_media", lambda: here | {"names": [chance.choice(OWN)]}),
+        (2, "site_list_media", lambda: here),
+        (1, "site_list_media", lambda: here | {"folder": ".", "preview": True}),
         (5, "site_record_edit", lambda: edit),
         (3, "site_media_credits", lambda: here),
         (3, "site_media_audit", lambda: here),
@@ -104,6 +124,8 @@ async def new_site(server):
             break
     assets = server.project / "site/assets"
     (assets / "copy.jpg").write_bytes((assets / "first.jpg").read_bytes() + b"edited")
+    (server.project / "own.jpg").write_bytes(picture(size=(500, 300)))
+    await server.ok("site_add_media", project_slug=SLUG, items=[{"name": name, "source": "own.jpg"} for name in OWN])
 
 
 def sample(server):
@@ -132,7 +154,7 @@ async def test_memory_descriptors_and_disk_stay_flat(fresh, simulator):
         await asyncio.gather(*(client(pending) for _ in range(CLIENTS)))
         audit = await fresh.ok("site_media_audit", project_slug=SLUG)
         assert not {"untracked", "modified", "bad_record"} & {finding["code"] for finding in audit["findings"]}
-        assert all(name.startswith(("site/assets/", ".neural-labs/media/")) for name in fresh.files())
+        assert all(name.startswith(("site/assets/", ".neural-labs/", "own.jpg")) for name in fresh.files())
         samples.append(sample(fresh))
         print(f"{worked.total() + failed.total()} calls, {time.monotonic() - started:.0f} s: {samples[-1]}")
     traffic = simulator.traffic()
@@ -145,7 +167,7 @@ async def test_memory_descriptors_and_disk_stay_flat(fresh, simulator):
     warm, last = samples[ROUNDS // 3], samples[-1]
     assert last.rss < warm.rss + 16 * MIB
     assert last.descriptors - last.sockets <= warm.descriptors - warm.sockets + 2
-    assert max(each.sockets for each in samples) <= HOSTS * CONNECTIONS + 16
+    assert max(each.sockets for each in samples) <= (len(HOSTS) + 1) * CONNECTIONS + 16
     assert last.threads <= warm.threads + 8
     assert max(each.state for each in samples) < cache.MAX_BYTES * 1.5
     assert last.previews <= KEPT_SHEETS
