@@ -99,13 +99,16 @@ def landmarks_of(picture: Image.Image, count: int = _KEPT) -> Landmarks:
     around = np.maximum(np.maximum(strength[:-2], strength[2:]), strength[1:-1])
     around = np.maximum(np.maximum(around[:, :-2], around[:, 2:]), around[:, 1:-1])
     around = np.maximum(np.maximum(around[..., :-2], around[..., 2:]), around[..., 1:-1])
-    peaks = np.flatnonzero(strength[1:-1, 1:-1, 1:-1] >= np.maximum(around, 0.2))
+    peaks = np.flatnonzero(strength[1:-1, 1:-1, 1:-1] >= np.maximum(around, 0.05))
     level, y, x = (index + 1 for index in np.unravel_index(peaks, around.shape))
 
-    # Large spots come first, since a copy at another size loses or gains the small ones.
-    chosen = np.argsort(-strength[level, y, x] * _SIGMAS[level] ** 2, kind="stable")[:count]
-    level, y, x = level[chosen], y[chosen], x[chosen]
     peak = strength[level, y, x]
+    bend_x = 2 * peak - strength[level, y, x - 1] - strength[level, y, x + 1]
+    bend_y = 2 * peak - strength[level, y - 1, x] - strength[level, y + 1, x]
+    on_edge = np.minimum(bend_x, bend_y) < 0.02 * np.maximum(bend_x, bend_y)  # A frame has peaks all along it.
+    # Large spots are favoured, since a copy at another size loses or gains the small ones.
+    chosen = np.argsort(-peak * _SIGMAS[level] * ~on_edge, kind="stable")[:count]
+    level, y, x, peak = level[chosen], y[chosen], x[chosen], peak[chosen]
     radius = 1.4 * _SIGMAS[level] * 2 ** (_summit(strength[level - 1, y, x], peak, strength[level + 1, y, x]) / 3)
     across = x + _summit(strength[level, y, x - 1], peak, strength[level, y, x + 1])
     down = y + _summit(strength[level, y - 1, x], peak, strength[level, y + 1, x])

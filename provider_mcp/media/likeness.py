@@ -9,11 +9,11 @@ from PIL import Image
 
 Floats = np.typing.NDArray[np.floating[Any]]
 
-_MIN_CORNERS = 80
+_MIN_CORNERS = 40
 _NOISE = 1.3  # Grey levels of detail that compression may add or take.
 _INSIDE = 0.9  # One of the two pictures must lie this far within the other.
 _MAX_COVERED = 0.5
-_STAGES = ((600, 4, 0.25), (2500, 2, 0.4), (8000, 2, 0.58))  # Pixels compared, steps taken, and the score to go on.
+_STAGES = ((600, 4, 0.25), (2500, 2, 0.4), (8000, 2, 0.4))  # Pixels compared, steps taken, and the score to go on.
 
 
 class Placement(NamedTuple):
@@ -64,6 +64,7 @@ def has_detail(picture: Image.Image) -> bool:
 def compare(copy: Image.Image, known: Image.Image, placement: Placement) -> Likeness | None:
     """Corrects a rough placement from coarse to fine. None as soon as the two are found to be strangers."""
     copy, known = copy.convert("F"), known.convert("F")
+    scores = []
     for pixels, steps, least in _STAGES:
         for _ in range(steps):
             if not (overlap := _overlap(copy, known, placement, pixels)):
@@ -71,15 +72,18 @@ def compare(copy: Image.Image, known: Image.Image, placement: Placement) -> Like
             placement = _corrected(placement, overlap)
         box, ours, theirs, covered = overlap
         # Each way by itself, since a shared horizon or doorway makes strangers agree in one.
-        score = min(_correlation(np.diff(ours, axis=axis), np.diff(theirs, axis=axis)) for axis in (0, 1))
-        if score < least:
+        scores.append(min(_correlation(np.diff(ours, axis=axis), np.diff(theirs, axis=axis)) for axis in (0, 1)))
+        if scores[-1] < least:
             return None
     share = box.area * placement.across * placement.down / (known.width * known.height)
     inside = max(share, box.area / (copy.width * copy.height)) >= _INSIDE
-    corners = min(_corners(ours), _corners(theirs))
-    # The less there is to compare, the better strangers agree by chance.
-    beyond_chance = corners >= _MIN_CORNERS and score >= least + 35 / corners
-    return Likeness(score, box, share) if inside and beyond_chance and covered <= _MAX_COVERED else None
+    convincing = _beyond_chance(scores[0], scores[-1], min(_corners(ours), _corners(theirs)))
+    return Likeness(scores[-1], box, share) if inside and convincing and covered <= _MAX_COVERED else None
+
+
+def _beyond_chance(coarse: float, fine: float, corners: float) -> bool:
+    """The less there is to compare, the better strangers agree. But where detail is faint, the finest is noise."""
+    return corners >= _MIN_CORNERS and (fine >= 0.55 + 45 / corners or (corners < 600 and coarse >= 0.9))
 
 
 def blurred(pixels: Floats, sigma: float) -> Floats:
@@ -134,17 +138,18 @@ def _correlation(ours: Floats, theirs: Floats) -> float:
 
 
 def _corrected(at: Placement, overlap: _Overlap) -> Placement:
-    """One Gauss-Newton step towards the shift and stretch that make the two alike."""
-    (left, top, right, bottom), ours, theirs, _ = overlap
+    """One Gauss-Newton step towards the shift and scale that make the two alike."""
+    ours, theirs = blurred(overlap.ours, 1), blurred(overlap.theirs, 1)  # Else it overshoots on fine stripes.
     height, width = ours.shape
     down, across = np.gradient((ours + theirs) / 2)
     x, y = np.arange(width) + 0.5, np.arange(height)[:, None] + 0.5
-    slopes = np.stack([across, down, across * x, down * y]).reshape(4, -1)
-    normal = slopes @ slopes.T + 1e-3 * np.eye(4)
-    shift_x, shift_y, grow_x, grow_y = np.linalg.solve(normal, slopes @ (ours - theirs).ravel())
+    slopes = np.stack([across, down, across * x + down * y]).reshape(3, -1)
+    normal = slopes @ slopes.T + 1e-3 * np.eye(3)
+    shift_x, shift_y, growth = np.linalg.solve(normal, slopes @ (ours - theirs).ravel())
+    left, top, right, bottom = overlap.box
     return Placement(
-        at.x + at.across * (shift_x * (right - left) / width - grow_x * left),
-        at.y + at.down * (shift_y * (bottom - top) / height - grow_y * top),
-        at.across * (1 + grow_x),
-        at.down * (1 + grow_y),
+        at.x + at.across * (shift_x * (right - left) / width - growth * left),
+        at.y + at.down * (shift_y * (bottom - top) / height - growth * top),
+        at.across * (1 + growth),
+        at.down * (1 + growth),
     )

@@ -5,7 +5,7 @@ import io
 import math
 from typing import BinaryIO
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.media import decode
@@ -22,13 +22,13 @@ def look_of(file: BinaryIO) -> str | None:
     return packed(grey) if (grey := thumbnail(file)) else None
 
 
-def packed(grey: Image.Image) -> str | None:
-    for quality in (95, 85, 75, 60, 45, 30, 15, 0):
+def packed(grey: Image.Image) -> str:
+    for quality in (95, 85, 75, 60, 45, 30, 15):
         output = io.BytesIO()
         grey.save(output, "WEBP", quality=quality)
         if output.tell() <= MAX_BYTES:
             return _PREFIX + base64.b64encode(output.getvalue()).decode()
-    return None
+    return packed(ImageOps.scale(grey, 0.8))
 
 
 def unpacked(look: str) -> Image.Image | None:
