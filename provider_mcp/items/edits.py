@@ -1,79 +1,80 @@
-"""Carries provenance over to a file that was made from a recorded one."""
+"""Carries provenance over to a file, or a folder of files, made from recorded media."""
 
+from collections.abc import Iterator
+
+from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
-from provider_mcp.store import content
-from provider_mcp.store.content import Digests
-from provider_mcp.store.folder import Folder
+from provider_mcp.items.lineage import Lineage, is_folder
+from provider_mcp.items.workshop import Workshop
+from provider_mcp.site import origins
+from provider_mcp.site.origins import EDIT_TOOL, Examined
+from provider_mcp.store import content, paths
+from provider_mcp.store.folder import Folder, open_project
 from provider_mcp.store.installer import Same, add_records, new_record
 from provider_mcp.store.paths import Parts, show
-from provider_mcp.store.records import Record, Stored, all_records, newest, records_of
+from provider_mcp.store.records import RECORDS, Record, Stored
+
+MAX_FILES = 500
 
 
-def record_edit(project: Folder, edited: Parts, source: Parts) -> Stored:
-    expected = content.MEDIA_TYPES.get(content.extension(edited[-1]))
-    if not expected:
-        raise Refusal(f"relative_path must end in one of {', '.join(content.MEDIA_TYPES)}.")
-    try:
-        with project.read(*edited) as file:
-            digests, found = content.digests(file), content.sniff(file)
-    except FileNotFoundError:
-        raise Refusal(f"{show(edited)} does not exist. Make the edited file first, then record it.") from None
-    if found != expected:
-        raise Refusal(f"{show(edited)} holds {found}, not {expected}. Give it the matching extension.")
+async def record_edit(workshop: Workshop, slug: str, path: str, source_path: str) -> list[Stored]:
+    root, workers = workshop.settings.projects_root, workshop.workers
+    edited = paths.in_project(path, root / slug, "relative_path")
+    source = paths.in_project(source_path, root / slug, "source_path")
+    if edited[:1] in ((), RECORDS[:1]) or not source:
+        raise Refusal(f"Give two paths inside the project, with relative_path outside {RECORDS[0]}.")
+    with open_project(root, slug) as project:
+        files = await in_thread(_files_at, project, edited)
+        lineage = await in_thread(Lineage, project, source, in_place=source == edited)
+        lane = workers.quick if len(files) == 1 else workers.photos
+        seen = await lane.run(origins.examine, root, slug, [*files, *lineage.to_examine])
 
-    in_place = source == edited
-    origin = digests if in_place else _digests(project, source)
-    # A collage has a record for each piece of stock in it, and passes them all on.
-    parents = {record.stock: record for record in _parents(project, source, origin, in_place)}
-    wanted = [_inherit(edited, digests, parents[stock], source, origin) for stock in sorted(parents)]
-    return add_records(project, wanted)[0]
+        def wanted() -> Iterator[tuple[Record, Same]]:
+            lineage.learn(seen[len(files) :])
+            for parts, file in zip(files, seen, strict=False):
+                for parent, derived_from in lineage.parents_of(parts, file):
+                    yield _inherit(parts, file, parent, derived_from, source)
+
+        return await in_thread(lambda: add_records(project, list(wanted())))
 
 
 def _inherit(
-    edited: Parts, digests: Digests, parent: Record, source: Parts, origin: Digests | None
+    parts: Parts, file: Examined, parent: Record, derived_from: str | None, source: Parts
 ) -> tuple[Record, Same]:
-    recipe = {"tool": "site_record_edit", "source": "/".join(source)}
-    derived_from = origin.blake3 if origin and origin.sha256 == parent.sha256 else parent.blake3
+    recipe = {"tool": EDIT_TOOL, "source": "/".join(source)}
     if not derived_from:  # A parent in the old layout that is gone is known by its SHA-256 alone.
         recipe["sourceSha256"] = parent.sha256
-    record = new_record(parent, edited, digests, derived_from=derived_from, recipe=recipe)
+    record = new_record(parent, parts, file.digests, derived_from=derived_from, recipe=recipe, look=file.look)
     return record, lambda earlier: earlier.stock == parent.stock
 
 
-def _digests(project: Folder, parts: Parts) -> Digests | None:
+def _files_at(project: Folder, edited: Parts) -> list[Parts]:
     try:
-        with project.read(*parts) as file:
-            return content.digests(file)
+        files = _media_in(project, edited) if is_folder(project, edited) else [edited]
+        for parts in files:
+            _check_type(project, parts)
     except FileNotFoundError:
-        return None
+        raise Refusal(f"{show(edited)} does not exist. Make the edited file first, then record it.") from None
+    return files
 
 
-def _parents(project: Folder, source: Parts, origin: Digests | None, in_place: bool) -> list[Record]:
-    """By its bytes; failing that by its path, since it may have been edited in place or removed."""
-    records = _usable_records(project, origin) if origin else []
-    if records and not in_place:
-        return records
-    at_path = [
-        entry.record
-        for entry in all_records(project)
-        if isinstance(entry, Stored) and entry.record.relative_path == "/".join(source)
-    ]
-    if records:
-        # A run that was killed may have passed on only some of the records of the bytes that were here before.
-        before = [record.derived_from or (record.recipe or {}).get("sourceSha256") for record in records]
-        return [record for record in at_path if (record.blake3 or record.sha256) in before] + records
-    if not at_path:
+def _media_in(project: Folder, parts: Parts) -> list[Parts]:
+    with project.descend(parts) as folder:
+        names = [entry.name for entry in folder.entries() if not entry.name.startswith(".")]
+    media = [name for name in names if content.extension(name) in content.MEDIA_TYPES]
+    if not media:
         raise Refusal(
-            f"{show(source)} has no provenance record. source_path must be a file that these tools installed "
-            "or recorded; the owner's own photos need no record."
+            f"The folder {show(parts)} holds no pictures or clips. Name the one they are directly in."
         )
-    last = newest(at_path)
-    return _usable_records(project, Digests(last.bytes, last.blake3 or "", last.sha256))
+    if len(media) > MAX_FILES:
+        raise Refusal(f"The folder {show(parts)} is over the limit of {MAX_FILES} media files. Split it.")
+    return [paths.in_project("/".join((*parts, name)), None, show((*parts, name))) for name in media]
 
 
-def _usable_records(project: Folder, digests: Digests) -> list[Record]:
-    """All or a refusal, since to pass on only some would lose a credit."""
-    sound, damaged = records_of(project, digests)
-    if damaged:
-        raise damaged[0].refusal()
-    return [stored.record for stored in sound]
+def _check_type(project: Folder, parts: Parts) -> None:
+    with project.read(*parts) as file:
+        found = content.sniff(file)
+    if not (expected := content.MEDIA_TYPES.get(content.extension(parts[-1]))):
+        raise Refusal(f"relative_path must be a folder, or end in one of {', '.join(content.MEDIA_TYPES)}.")
+    if found != expected:
+        raise Refusal(f"{show(parts)} holds {found}, not {expected}. Give it the matching extension.")

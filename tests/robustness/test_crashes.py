@@ -17,6 +17,7 @@ from tests.robustness import SOAK, traced
 from tests.robustness.syscalls import TRACED, check_order, read_calls
 from tests.support.clients import SLUG
 from tests.support.parts import need
+from tests.support.copies import cropped, encoded, photo
 
 SAMPLED = 8  # Outside a soak: this many calls, besides the first, the first and last changes, the next, and renames.
 JOBS = "download", "batch", "edit", "replacement", "removal"
@@ -98,10 +99,10 @@ class Job:
         collage = self.project / "site/assets/both.jpg"
         for media_id in (30, 40):
             assert succeeded(self._caller.call(*self._download(f"{media_id}.jpg", media_id)))
-        collage.write_bytes(traced.picture("red"))
+        collage.write_bytes(encoded(photo(0)))
         for source in ("30.jpg", "40.jpg"):
             assert succeeded(self._caller.call(*edit(source)))
-        collage.write_bytes(traced.picture("blue"))
+        collage.write_bytes(encoded(cropped(photo(0))))
         return edit("both.jpg")
 
     def _replacement(self):

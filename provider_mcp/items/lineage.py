@@ -1,0 +1,149 @@
+"""Settles what an edited file was made from: by the source's bytes, else by a look, else not at all.
+
+A path or a date proves nothing, since files are moved over each other. They only suggest whom to ask about.
+"""
+
+import stat
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.text import clean
+from provider_mcp.items.history import origins_of
+from provider_mcp.site.origins import Examined, is_edit
+from provider_mcp.store import content
+from provider_mcp.store.content import Digests
+from provider_mcp.store.folder import Folder
+from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.records import RECORDS, Damaged, Record, Stored, all_records, read_record, records_of
+
+_MOST_NAMED = 5
+
+
+class Parent(NamedTuple):
+    record: Record
+    digest: str | None  # The BLAKE3 of what the edit was made from.
+
+
+class Lineage:
+    """For the files of one call. `to_examine` is the source, where only its look can tell what it is."""
+
+    def __init__(self, project: Folder, source: Parts, in_place: bool) -> None:
+        self._project, self._source = project, source
+        self.to_examine: list[Parts] = []
+        self._named = [] if in_place or is_folder(project, source) else self._resolve()
+
+    def learn(self, examined: Sequence[Examined]) -> None:
+        for _, _, (closest, tied, _) in examined:
+            self._named = [] if tied else self._whole(closest)
+
+    def parents_of(self, parts: Parts, file: Examined) -> list[Parent]:
+        """One for each origin: a collage has several."""
+        own = self._records_of(file.digests)
+        closest, tied, resembled = file.resemblance
+        if own and not any(map(is_edit, own)):  # These tools made the file, so its bytes settle it.
+            closest, tied, resembled = own, False, _stocks(own)
+        named = _stocks(parent.record for parent in self._named)
+        strangers = [record for record in closest if record.stock not in _stocks(filter(is_edit, own))]
+        if named and strangers and named.isdisjoint(resembled):
+            raise self._mistaken(parts, strangers)
+
+        # A killed call may have recorded only part of a collage, so the look still counts once there are records.
+        settled = not tied and _stocks(own) | named <= _stocks(closest)
+        parents = (self._whole(closest) if settled else []) + self._named or _as_parents(own)
+        if not parents:
+            raise self._unsettled(parts, closest)
+        by_stock = {parent.record.stock: parent for parent in parents}
+        return [by_stock[stock] for stock in sorted(by_stock)]
+
+    def _resolve(self) -> list[Parent]:
+        """The source may be a record, a file or an item's name."""
+        source = self._source
+        try:
+            if source[: len(RECORDS)] == RECORDS:
+                with self._project.descend(source[:-1]) as folder:
+                    stored = read_record(folder, source[-1])
+                if isinstance(stored, Damaged):
+                    raise stored.refusal()
+                return self._whole([stored.record])
+            with self._project.read(*source) as file:
+                digests = content.digests(file)
+        except FileNotFoundError:
+            records, original = origins_of(self._project, "/".join(source))
+            if not records and not self._once_at(source):
+                raise Refusal(
+                    f"{show(source)} is neither a file nor an item. Give source_path as a path from the project's "
+                    "folder, or as a name from site_list_media."
+                ) from None
+            return [Parent(record, original or record.blake3) for record in records]
+        if not (records := self._records_of(digests)):
+            self.to_examine.append(source)
+        return [Parent(record, digests.blake3) for record in records]
+
+    def _whole(self, records: Iterable[Record]) -> list[Parent]:
+        """With the other records of the same files."""
+        files = dict.fromkeys(record.digests for record in records)
+        return _as_parents(record for digests in files for record in self._records_of(digests))
+
+    def _records_of(self, digests: Digests) -> list[Record]:
+        """All or a refusal, since to pass on only some would lose a credit."""
+        sound, damaged = records_of(self._project, digests)
+        if damaged:
+            raise damaged[0].refusal()
+        return [stored.record for stored in sound]
+
+    def _once_at(self, *places: Parts) -> list[Record]:
+        wanted = {"/".join(parts) for parts in places}
+        sound = (entry.record for entry in all_records(self._project) if isinstance(entry, Stored))
+        return [record for record in sound if record.relative_path in wanted]
+
+    def _mistaken(self, parts: Parts, seen: Sequence[Record]) -> Refusal:
+        return Refusal(
+            f"{show(parts)} does not look like {show(self._source)}, but like other media. Repeat the call with the "
+            f"source_path of that: {self._choices(seen)}. If it shows both, make this call again afterwards."
+        )
+
+    def _unsettled(self, parts: Parts, seen: Sequence[Record]) -> Refusal:
+        if not (candidates := seen or self._once_at(self._source, parts)):
+            return Refusal(
+                f"{show(self._source)} has no provenance record, and looks like nothing that has one. Give the "
+                "source_path of the file or item that it was made from. The owner's own photos need no record."
+            )
+        return Refusal(
+            f"Neither the bytes nor the look of {show(parts)} settle what it was made from. Repeat the call with the "
+            f"source_path of its item, or of one of these: {self._choices(candidates)}. If it is the owner's own, "
+            "record nothing, and give it a file name that stock has not had."
+        )
+
+    def _choices(self, records: Iterable[Record]) -> str:
+        """Each with a path that works as source_path, and passes on all the credits that are named."""
+        choices: dict[frozenset[str], str] = {}
+        for record in records:
+            sound, _ = records_of(self._project, record.digests)
+            together = [stored.record for stored in sound]
+            words = credits_of(together) or "the owner's picture"
+            choices.setdefault(_stocks(together), f"{show(sound[0].parts)} ({words}, at {_place(record)})")
+        return "; ".join(list(choices.values())[:_MOST_NAMED])
+
+
+def credits_of(records: Iterable[Record]) -> str:
+    return clean("; ".join(sorted({record.attribution_text for record in records} - {""})))
+
+
+def is_folder(project: Folder, parts: Parts) -> bool:
+    with suppress(FileNotFoundError), project.descend(parts[:-1]) as parent:
+        return bool((entry := parent.stat(parts[-1])) and stat.S_ISDIR(entry.st_mode))
+    return False
+
+
+def _place(record: Record) -> str:
+    return clean(record.page_url or record.relative_path)
+
+
+def _stocks(records: Iterable[Record]) -> frozenset[str]:
+    return frozenset(record.stock for record in records)
+
+
+def _as_parents(records: Iterable[Record]) -> list[Parent]:
+    return [Parent(record, record.blake3) for record in records]
