@@ -63,9 +63,7 @@ def _media_in(project: Folder, parts: Parts) -> list[Parts]:
         names = [entry.name for entry in folder.entries() if not entry.name.startswith(".")]
     media = [name for name in names if content.extension(name) in content.MEDIA_TYPES]
     if not media:
-        raise Refusal(
-            f"The folder {show(parts)} holds no pictures or clips. Name the one they are directly in."
-        )
+        raise Refusal(f"The folder {show(parts)} holds no pictures or clips. Name the one they are directly in.")
     if len(media) > MAX_FILES:
         raise Refusal(f"The folder {show(parts)} is over the limit of {MAX_FILES} media files. Split it.")
     return [paths.in_project("/".join((*parts, name)), None, show((*parts, name))) for name in media]

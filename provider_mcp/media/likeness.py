@@ -70,7 +70,7 @@ def compare(copy: Image.Image, known: Image.Image, placement: Placement) -> Like
             if not (overlap := _overlap(copy, known, placement, pixels)):
                 return None
             placement = _corrected(placement, overlap)
-        box, ours, theirs, covered = overlap
+            box, ours, theirs, covered = overlap
         # Each way by itself, since a shared horizon or doorway makes strangers agree in one.
         scores.append(min(_correlation(np.diff(ours, axis=axis), np.diff(theirs, axis=axis)) for axis in (0, 1)))
         if scores[-1] < least:
@@ -127,10 +127,10 @@ def _detail(picture: Image.Image) -> tuple[Floats, Floats]:
 
 def _corners(detail: Floats) -> float:
     """About how many pixels show detail that runs more than one way, as a gradient, a horizon or stripes do not."""
-    down, across = np.gradient(detail[3:-3, 3:-3]) if min(detail.shape) > 7 else np.zeros((2, 1, 1))
+    down, across = np.gradient(detail)
     xx, yy, xy = (blurred(product, 1.5) for product in (across**2, down**2, across * down))
     weaker = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
-    return float((weaker > 0.02).sum())
+    return float((weaker[3:-3, 3:-3] > 0.02).sum())
 
 
 def _correlation(ours: Floats, theirs: Floats) -> float:

@@ -16,8 +16,8 @@ from provider_mcp.state.signing_key import load_signing_key
 from tests.robustness import SOAK, traced
 from tests.robustness.syscalls import TRACED, check_order, read_calls
 from tests.support.clients import SLUG
-from tests.support.parts import need
 from tests.support.copies import cropped, encoded, photo
+from tests.support.parts import need
 
 SAMPLED = 8  # Outside a soak: this many calls, besides the first, the first and last changes, the next, and renames.
 JOBS = "download", "batch", "edit", "replacement", "removal"
