@@ -127,7 +127,7 @@ def _detail(picture: Image.Image) -> tuple[Floats, Floats]:
 
 def _corners(detail: Floats) -> float:
     """About how many pixels show detail that runs more than one way, as a gradient, a horizon or stripes do not."""
-    down, across = np.gradient(detail)
+    down, across = np.gradient(detail, axis=0), np.gradient(detail, axis=1)
     xx, yy, xy = (blurred(product, 1.5) for product in (across**2, down**2, across * down))
     weaker = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
     return float((weaker[3:-3, 3:-3] > 0.02).sum())
