@@ -37,7 +37,7 @@ def _lookups():
     latitude = f"1.{next(_serials):07d}"
     point = {"latitude": latitude, "longitude": 0}
     ids = [media_id(next(_serials)) for _ in range(2)]
-    ids[1] += pixabay.video(ids[1])["isAiGenerated"]
+    ids[1] += pixabay.video(ids[1])["isAiGenerated"]  # The next id is not.
     addresses = f"https://www.pexels.com/photo/{ids[0]}/", f"https://pixabay.com/videos/id-{ids[1]}/"
     return [
         searching("place search", "Google Places", "google_places_search"),

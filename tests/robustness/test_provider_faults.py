@@ -45,8 +45,14 @@ QUICK = {
     "redirect loop": ("redirect_loop", {}, "redirect", "redirected more than 3"),
     **{
         f"redirect to {where}": ("reply", {"status": 302, "headers": {"Location": where}}, "redirect", "redirect")
-        for where in ("https://xn--/", "https://[x/", "https:x", "ftp:x")
+        for where in ("https://xn--/", "https://[x/", "ftp:x")
     },
+    "relative redirect": (
+        "reply",
+        {"status": 302, "headers": {"Location": "https:x"}},
+        "redirect",
+        "redirect|HTTP 404",
+    ),
     "endless": ("endless", {}, "too large", "too large"),
     "oversized": ("reply", {"headers": {"Content-Length": str(2**40)}}, "too large", "too large"),
     "compressed": ("compressed", {}, "compressed", "compressed"),
@@ -92,7 +98,13 @@ async def test_stalls_and_drips_end_inside_the_deadline(shared, simulator):
             simulator.fail(target.match, kind)
             expected.append((target, "timed out"))
     before = shared.process.num_fds() - len(shared.process.net_connections("all"))
-    assert await complaints(shared, expected) == ""
+    # Files first, or their lookups would queue behind the stalled ones.
+    files = [each for each in expected if each[0].is_media]
+    of_files = asyncio.create_task(complaints(shared, files))
+    ids = [re.search(r"\d+", target.match)[0] for target, _ in files]
+    await until(lambda: all(each in str(simulator.traffic()["requests"]) for each in ids))
+    assert await complaints(shared, [each for each in expected if each not in files]) == ""
+    assert await of_files == ""
     assert shared.files() == []
     await until(lambda: shared.process.num_fds() - len(shared.process.net_connections("all")) <= before + 2)
 
@@ -133,13 +145,23 @@ async def test_an_unreachable_provider_is_named(tmp_path, simulator, broken):
         assert await complaints(server, [(each, cause) for each in targets(server) if not each.is_media]) == ""
 
 
-@pytest.mark.parametrize("slow", ["places.googleapis.com", "maps.googleapis.com", "api.klipy.com", "s.pexels.com"])
+SLOW = {
+    "places.googleapis.com": "place search",
+    "maps.googleapis.com": "geocode",
+    "api.klipy.com": "GIF search",
+    "s.pexels.com": "pexels_download_media photo file",
+    "pixabay.com": "Pixabay photo search",
+}
+
+
+@pytest.mark.parametrize("slow", SLOW)
 async def test_a_slow_provider_holds_up_no_other_nor_a_stop(fresh, simulator, slow):
     """Its calls never end while the test lasts, so any call that waited for one would find them ended."""
-    label = {"places": "place search", "maps": "geocode", "api": "GIF search"}.get(slow.partition(".")[0])
-    blocked = next(each for each in targets(fresh) if each.label == (label or "pexels_download_media photo file"))
     simulator.fail(slow, "drip")
-    waiting = [asyncio.create_task(fresh.call(blocked.tool, **blocked.arguments)) for _ in range(MAX_FILE_CALLS)]
+    # Each is a call of its own, since like searches share one request.
+    calls = [next(each for each in targets(fresh) if each.label == SLOW[slow]) for _ in range(MAX_FILE_CALLS)]
+    blocked = calls[0]
+    waiting = [asyncio.create_task(fresh.call(each.tool, **each.arguments)) for each in calls]
     await until(lambda: simulator.traffic()["faults"] >= CONNECTIONS)
     others = [each for each in targets(fresh) if each.provider != blocked.provider and not TOOLS[each.tool].writes]
     await asyncio.gather(*(fresh.ok(target.tool, **target.arguments) for target in others))

@@ -10,9 +10,10 @@ import pytest
 
 from provider_mcp.core.redaction import MASK
 from provider_mcp.demo import launch
-from provider_mcp.demo.simulator import pexels
+from provider_mcp.demo.simulator import pexels, pixabay
 from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.sources.pexels import PEXELS_KEY
+from provider_mcp.sources.pixabay import PIXABAY_KEY
 from tests.robustness.targets import targets, using
 from tests.robustness.wire import MARKER, failure, files_with_a_marker, media_id, tool_call
 from tests.support.clients import SLUG
@@ -37,14 +38,17 @@ async def test_an_error_that_repeats_the_request(fresh, simulator, status):
     assert any(MASK in text for text in texts) == (status != 503)
 
 
-async def test_a_key_in_a_good_reply_reaches_no_result_cache_record_or_picture(fresh, simulator):
-    said = {"alt": " ".join(SPELLINGS), "photographer": KEYS[PEXELS_KEY]}
-    simulator.fail("api.pexels.com", "reply", body=json.dumps({"photos": [pexels.photo(media_id(1)) | said]}))
-    (offer,) = (await fresh.ok("pexels_search_photos", query="lake"))["results"]
+@pytest.mark.parametrize("provider", ["pexels", "pixabay"])
+async def test_a_key_in_a_good_reply_reaches_no_result_cache_record_or_picture(fresh, simulator, provider):
+    photo = pexels.photo(media_id(1)) | {"alt": " ".join(SPELLINGS), "photographer": KEYS[PEXELS_KEY]}
+    hit = pixabay.photo(10) | {"tags": ",".join(SPELLINGS), "user": KEYS[PIXABAY_KEY], "userURL": None}
+    for api in "api.pexels.com", "pixabay.com/api/":
+        simulator.fail(api, "reply", body=json.dumps({"photos": [photo], "hits": [hit]}))
+    (offer,) = (await fresh.ok(f"{provider}_search_photos", query="lake", preview=True))["results"]
     item = {"download_token": offer["downloadToken"], "name": "lake", "role": "card"}
     (added,) = (await fresh.ok("site_add_media", project_slug=SLUG, items=[item]))["items"]
     assert MASK in added["html"] and MASK in added["creditHtml"]
-    assert MASK.encode() in (fresh.project / "site/assets/lake-480.webp").read_bytes()
+    assert MASK.encode() in next(fresh.project.glob("site/assets/lake-*.webp")).read_bytes()
 
 
 async def test_a_key_in_an_argument_goes_nowhere(fresh, simulator):
@@ -59,7 +63,7 @@ async def test_each_key_goes_to_its_own_api_alone_and_none_to_a_worker(fresh, si
     sent = {}
     for request in simulator.traffic()["requests"]:
         owners = re.findall(r"simulated-(google|klipy|pexels|pixabay)", str(request))
-        sent.setdefault(re.match(r"https://(pixabay\.com/api/|[^/]+)", request["url"])[1], set()).update(owners)
+        sent.setdefault(re.match(r"(?:https://)?(pixabay\.com/api/|[^/]+)", request["url"])[1], set()).update(owners)
     assert sent == {
         "places.googleapis.com": {"google"},
         "maps.googleapis.com": {"google"},
@@ -75,13 +79,20 @@ async def test_each_key_goes_to_its_own_api_alone_and_none_to_a_worker(fresh, si
     assert workers and not any(MARKER.search(str(worker.environ()).encode()) for worker in workers)
 
 
-@pytest.mark.parametrize("command", [["doctor", "--live"], ["call", "google_geocode_address", '{"address": "a"}']])
-def test_the_commands_print_none(tmp_path, simulator, command):
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (["doctor", "--live"], MASK),
+        (["call", "google_geocode_address", '{"address": "a"}'], MASK),
+        (["call", "pixabay_search_photos", '{"query": "a"}'], "HTTP 400"),
+    ],
+)
+def test_the_commands_print_none(tmp_path, simulator, command, said):
     simulator.fail("", "echo", status=400)
     own = {"NEURAL_LABS_LOG_LEVEL": "debug", "NEURAL_LABS_WORKSPACE_MCP_PORT": str(launch.free_port())}
     environment = launch.scratch_environment(tmp_path, simulator.env | own)
     ran = subprocess.run([*launch.COMMAND, *command], cwd=tmp_path, env=environment, capture_output=True)
-    assert MASK.encode() in ran.stdout
+    assert said.encode() in ran.stdout
     assert not MARKER.search(ran.stdout + ran.stderr)
 
 
