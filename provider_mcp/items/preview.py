@@ -5,17 +5,28 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import BinaryIO
 
+from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
-from provider_mcp.items.sheets import Sheet, expect_sheet, make_sheet
+from provider_mcp.items.sheets import Sheet, expect_sheet, kept_sheet, make_sheet
 from provider_mcp.items.workshop import Workshop
 from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.sources.selection import Selection
 from provider_mcp.workers.mailbox import memory_file
 
 FETCH_SECONDS = 20.0
+AFTER_SEARCH_SECONDS = 10.0
 
 
-async def contact_sheet(workshop: Workshop, selections: Sequence[Selection], seconds: float = FETCH_SECONDS) -> Sheet:
+async def search_sheet(workshop: Workshop, selections: Sequence[Selection]) -> Sheet:
+    """A repeated search gets its earlier sheet, as it gets its earlier results."""
+    subject = repr(list(selections))
+    kept = await in_thread(kept_sheet, workshop, subject)
+    return kept or await contact_sheet(workshop, selections, AFTER_SEARCH_SECONDS, subject)
+
+
+async def contact_sheet(
+    workshop: Workshop, selections: Sequence[Selection], seconds: float = FETCH_SECONDS, subject: str = ""
+) -> Sheet:
     """Pictures that have not come in `seconds` are marked as missing."""
     failures: list[Refusal] = []
     give_up = asyncio.get_running_loop().time() + seconds
@@ -47,7 +58,7 @@ async def contact_sheet(workshop: Workshop, selections: Sequence[Selection], sec
     with ExitStack() as held:
         async with asyncio.TaskGroup() as group:
             entries = [group.create_task(gather(selection, held)) for selection in selections]
-        sheet = await make_sheet(workshop, [entry.result() for entry in entries])
+        sheet = await make_sheet(workshop, [entry.result() for entry in entries], "" if failures else subject)
     if len(sheet.missing) == len(selections):
         title = PROVIDERS[selections[0].provider].title
         raise failures[0] if failures else Refusal(f"{title} sent no readable picture. Try again in a minute.")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from blake3 import blake3
 
 from provider_mcp.core.concurrency import in_thread
+from provider_mcp.core.errors import Refusal
 from provider_mcp.items.workshop import Workshop
 from provider_mcp.store.folder import Folder, open_root
 from provider_mcp.store.staging import Staged, clear_leftovers
@@ -23,6 +24,7 @@ else:
 
 FOLDER = ".previews"
 KEPT_SHEETS, KEPT_SECONDS = 50, 24 * 3600
+_MOST_BYTES = 300_000
 
 
 class Sheet(NamedTuple):
@@ -36,18 +38,32 @@ def expect_sheet(workshop: Workshop) -> None:
     workshop.workers.warm(sheet.compose)
 
 
-async def make_sheet(workshop: Workshop, entries: Sequence[tuple[str, Sequence[BinaryIO]]]) -> Sheet:
-    """Each entry is a caption, and one picture or a video's three."""
+async def make_sheet(workshop: Workshop, entries: Sequence[tuple[str, Sequence[BinaryIO]]], subject: str = "") -> Sheet:
+    """Each entry is a caption, and one picture or a video's three. A whole sheet can be had again by its `subject`."""
     root = workshop.settings.projects_root
     with open_root(root) as projects:
         pictures = (file for _, files in entries for file in files)
         captions = [(caption, len(files)) for caption, files in entries]
         jpeg, missing = await workshop.workers.quick.run(sheet.compose, *pictures, captions=captions)
-        return Sheet(root / FOLDER / await in_thread(_save, projects, jpeg), jpeg, missing)
+        name = _name(subject.encode() if subject and not missing else jpeg)
+        await in_thread(_save, projects, name, jpeg)
+    return Sheet(root / FOLDER / name, jpeg, missing)
 
 
-def _save(projects: Folder, jpeg: bytes) -> str:
-    name = f"{blake3(jpeg).hexdigest(6)}.jpg"
+def kept_sheet(workshop: Workshop, subject: str) -> Sheet | None:
+    root, name = workshop.settings.projects_root, _name(subject.encode())
+    with suppress(OSError, Refusal), open_root(root) as projects, projects.read(FOLDER, name) as file:
+        if os.fstat(file.fileno()).st_size <= _MOST_BYTES and (jpeg := file.read()).endswith(b"\xff\xd9"):
+            os.utime(file.fileno())  # Or it might be the next to be pruned.
+            return Sheet(root / FOLDER / name, jpeg, [])
+    return None
+
+
+def _name(content: bytes) -> str:
+    return f"{blake3(content).hexdigest(6)}.jpg"
+
+
+def _save(projects: Folder, name: str, jpeg: bytes) -> None:
     with projects.descend((FOLDER,), create=True) as folder, folder.locked():
         clear_leftovers(folder)
         sheets = [entry for entry in folder.entries() if re.fullmatch(r"[0-9a-f]{12}\.jpg", entry.name)]
@@ -60,4 +76,3 @@ def _save(projects: Folder, jpeg: bytes) -> str:
             staged.file.write(jpeg)
             staged.sync()
             staged.link(folder, name)
-    return name

@@ -12,11 +12,11 @@ from provider_mcp.core.concurrency import Progress, no_progress
 from provider_mcp.core.errors import Refusal, TooLarge
 from provider_mcp.core.settings import MIB
 from provider_mcp.core.text import clean, megabytes
-from provider_mcp.providers.http import Failing, Network, Redirected, Upstream
+from provider_mcp.providers.http import CONNECTIONS, Failing, Network, Redirected, Upstream
 from provider_mcp.sources.source import File, Source
 
 MAX_REDIRECTS = 3
-DOWNLOAD_SECONDS = 45.0  # One file, with its wait for a connection and its retries.
+DOWNLOAD_SECONDS = 45.0  # One file, with its retries. The wait for a turn is for the caller to bound.
 VIDEO_TRANSFERS = 4  # At once. On a fast link uvloop buffers up to 8 MB for each.
 
 
@@ -25,13 +25,14 @@ class MediaHosts:
         self._hosts, self._title = source.media_hosts, source.marks.title
         self._whose = self._title + ("'" if self._title.endswith("s") else "'s")
         self._upstream = Upstream(f"{self._whose} media host", network)
+        self._turns = asyncio.Semaphore(CONNECTIONS)
         self._video_turns = asyncio.Semaphore(VIDEO_TRANSFERS)
 
     async def fetch(self, files: Sequence[File], into: BinaryIO, cap: int, progress: Progress = no_progress) -> File:
         """Writes the first of `files` that fits within `cap`, and says which that was."""
-        turn = self._video_turns if files[0].media_type == "video/mp4" else nullcontext()
+        video_turn = self._video_turns if files[0].media_type == "video/mp4" else nullcontext()
         try:
-            async with asyncio.timeout(DOWNLOAD_SECONDS), turn:
+            async with video_turn, self._turns, asyncio.timeout(DOWNLOAD_SECONDS):
                 for file in files:
                     with suppress(TooLarge):
                         await self._upstream.retrying(partial(self._follow, file, into, cap, progress))

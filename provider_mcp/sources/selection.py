@@ -1,12 +1,13 @@
 """Download tokens: short signed names for one piece of stock."""
 
-import hashlib
+import hmac
 import re
 import time
+from functools import lru_cache
 from typing import NamedTuple
 
 from itsdangerous import BadSignature, TimestampSigner
-from itsdangerous.signer import HMACAlgorithm
+from itsdangerous.signer import SigningAlgorithm
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.sources.registry import SOURCES
@@ -34,17 +35,22 @@ class Selection(NamedTuple):
         return (origin.provider, origin.kind, origin.media_id) == (self.provider, self.kind, self.media_id)
 
 
-class _Truncated(HMACAlgorithm):
+class _Truncated(SigningAlgorithm):
     def get_signature(self, key: bytes, value: bytes) -> bytes:
-        return super().get_signature(key, value)[:16]
+        return hmac.digest(key, value, "sha256")[:16]
 
 
 class Selections:
     def __init__(self, key: bytes) -> None:
         # The key is random and has no other use, so nothing is derived from it.
-        self._signer = TimestampSigner(key, key_derivation="none", algorithm=_Truncated(hashlib.sha256))
+        self._signer = TimestampSigner(key, key_derivation="none", algorithm=_Truncated())
+        # Signing is half the work of a cached search, and a token changes only with the second.
+        self._in_second = lru_cache(256)(self._sign)
 
     def sign(self, selection: Selection) -> str:
+        return self._in_second(selection, int(time.time()))
+
+    def _sign(self, selection: Selection, second: int) -> str:
         letter = _LETTERS[selection.provider, selection.kind]
         return self._signer.sign(f"{letter}{selection.search_tag}{selection.media_id:x}").decode()
 

@@ -10,7 +10,7 @@ from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean
-from provider_mcp.items.preview import contact_sheet
+from provider_mcp.items.preview import search_sheet
 from provider_mcp.sources.addresses import is_address
 from provider_mcp.sources.catalog import Found
 from provider_mcp.sources.registry import SOURCES
@@ -27,7 +27,6 @@ LOCALES = (
 DEFAULT_LIMIT = 12
 BUDGETS = {"photo": 4500, "video": 3600}  # Characters, for a search of that many.
 ALT_BESIDE_A_SHEET = 60  # The picture says the rest.
-THUMBNAIL_SECONDS = 10.0
 _GUIDANCE = "Keep the credit. Stock never depicts the actual business or its people."
 
 
@@ -157,7 +156,7 @@ async def _add_sheet(offers: Offers, found: Found, services: Services, give_up: 
     """The results stand without it, so a failure is told beside them."""
     try:
         async with asyncio.timeout_at(give_up), services.search_sheets:
-            sheet = await contact_sheet(services.workshop, [each for _, each in found.items], THUMBNAIL_SECONDS)
+            sheet = await search_sheet(services.workshop, [each for _, each in found.items])
     except TimeoutError:
         offers.note += " No sheet: it timed out. Repeat the call for one."
     except (Refusal, OSError) as error:

@@ -1,5 +1,6 @@
 """What the stock sources share: addresses, sheets with a search, the quota warning and the live checks."""
 
+import asyncio
 import base64
 import io
 import re
@@ -13,7 +14,9 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import Settings
 from provider_mcp.demo.simulator import pexels
 from provider_mcp.demo.simulator.messages import KEYS
+from provider_mcp.sources import hosts
 from provider_mcp.sources.registry import MARKS, SOURCES
+from provider_mcp.sources.selection import Selections
 from provider_mcp.tools.services import Services
 
 every_source = pytest.mark.parametrize("provider", [marks.provider for marks in MARKS])
@@ -145,6 +148,30 @@ async def test_a_sheet_is_numbered_as_the_results_are_and_comes_inline(tools, we
     assert base64.b64decode(result.content[1].data) == Path(found["sheet"]).read_bytes()
 
 
+async def test_a_repeated_search_fetches_pictures_again_only_if_its_sheet_was_not_whole(tools, web):
+    async def fetched():
+        web.requests.clear()
+        found = await tools.ok("pexels_search_videos", query="a", limit=8, preview=True)
+        return len(web.sent("images.pexels.com")), Path(found["sheet"])
+
+    web.reply("preview-7.jpg", status=404, times=1)
+    assert [(await fetched())[0] for _ in range(3)] == [24, 24, 0]
+    sheet = (await fetched())[1]
+    whole = sheet.read_bytes()
+    sheet.write_bytes(whole[:1000])
+    assert (await fetched(), sheet.read_bytes()) == ((24, sheet), whole)
+
+
+async def test_waiting_for_a_turn_is_not_counted_against_a_download(tools, web, monkeypatch):
+    monkeypatch.setattr(hosts, "DOWNLOAD_SECONDS", 2)
+    token = await tools.token("videos")
+    web.reply("videos.pexels.com", status=404)
+    web.latency = 0.25
+    # Four at a time, so the last waits longer than a download may take.
+    errors = await asyncio.gather(*(tools.download(token, f"{n}.mp4", expect="error") for n in range(40)))
+    assert all("HTTP 404" in error for error in errors)
+
+
 @every_source
 async def test_the_two_searches_of_a_job_are_short_to_read(tools, provider):
     read = 0
@@ -205,3 +232,13 @@ async def test_the_live_checks_fetch_one_file_from_each_media_host_and_find_a_bl
 def test_no_two_sources_share_a_token_letter():
     letters = [letter for source in SOURCES for letter in source.token_letters.values()]
     assert len(set(letters)) == 2 * len(SOURCES)
+
+
+def test_a_token_that_the_first_release_signed(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_060)
+    assert Selections(bytes(range(32))).verify("vabcd49f33.a0nSAA.YA1PtayGKm2Rw6pECZVmxA") == (
+        "pexels",
+        "video",
+        302899,
+        "abcd",
+    )
