@@ -1,42 +1,55 @@
 """The plugin catalog: what the workspace knows about its one plugin at this moment."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
 
+from entrypoint.policy import Policy
 from entrypoint.registration import SERVER_NAME, TRANSPORT
 from entrypoint.service import State
-from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY
-from provider_mcp.sources.pexels import PEXELS_KEY
 
 
-@dataclass(frozen=True)
-class Provider:
+class _Reported(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class Provider(_Reported):
+    id: str
     name: str
     key_variable: str
 
 
-# By the ids in the MCP server's health reply.
-PROVIDERS = {
-    "googlePlaces": Provider("Google Places", GOOGLE_KEY),
-    "googleGeocoding": Provider("Google Geocoding", GOOGLE_KEY),
-    "klipy": Provider("KLIPY", KLIPY_KEY),
-    "pexels": Provider("Pexels", PEXELS_KEY),
-}
+class Standing(_Reported):
+    """How a provider met the last call with the present key."""
+
+    outcome: str | None = None
+    at: datetime | None = None
+    until: datetime | None = None
+    calls_left: int | None = None
+    calls_limit: int | None = None
 
 
-class Tool(BaseModel):
+class Tool(_Reported):
     name: str
     title: str
     description: str
     writes: bool
+    # Whether the server lists it, which it does if its provider has a key.
     available: bool
     provider: str | None = None
 
 
-class McpHealth(BaseModel):
-    tools: list[Tool] = Field(alias="toolDetails")
+class McpHealth(_Reported):
+    """The MCP server's health reply. Empty until it has answered once."""
+
+    configured: dict[str, bool] = Field({}, alias="providers")
+    providers: list[Provider] = Field([], alias="providerDetails")
+    standings: dict[str, Standing] = Field({}, alias="providerStatus")
+    tools: list[Tool] = Field([], alias="toolDetails")
 
 
 @dataclass(frozen=True)
@@ -44,26 +57,42 @@ class Plugin:
     endpoint: str
     mcp: State
     gateway: State
-    attached: bool
-    # Which key variables are set; never their values.
-    keys: frozenset[str]
-    # As the MCP server last reported them. Empty until it has answered once.
-    tools: list[Tool]
+    health: McpHealth
+    # None until the server has been registered.
+    policy: Policy | None
+    config_unreadable: bool = False
 
     id = SERVER_NAME
     name = "Neural Labs Tools"
-    description = "Business search, geocoding, GIFs, and credited stock photos and video for every agent."
+    description = "Business search, geocoding, GIFs, and credited photos and video for every agent."
+
+    @cached_property
+    def hiding(self) -> dict[str, dict[str, str | None]]:
+        """By tool and agent, the setting of OpenClaw's that hides the one from the other, or None."""
+        return {tool.name: self.policy.hiding(tool.name) if self.policy else {} for tool in self.health.tools}
+
+    @cached_property
+    def offered(self) -> list[str]:
+        """The tools that an agent has while everything runs."""
+        if not self.policy or self.policy.fault(self.endpoint):
+            return []
+        return [tool.name for tool in self.health.tools if tool.available and None in self.hiding[tool.name].values()]
+
+    @property
+    def attached(self) -> bool:
+        return bool(self.offered)
 
     @property
     def state(self) -> State | Literal["detached"]:
-        for state in "offline", "starting":
+        for state in "offline", "silent", "unready", "starting":
             if state in (self.mcp, self.gateway):
                 return state
         return "ready" if self.attached else "detached"
 
     @property
-    def providers(self) -> dict[str, bool]:
-        return {id: provider.key_variable in self.keys for id, provider in PROVIDERS.items()}
+    def tools(self) -> list[str]:
+        """The tools that an agent has now."""
+        return self.offered if self.mcp == "ready" and self.gateway in ("ready", "unready") else []
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -84,7 +113,11 @@ class Plugin:
                 "agentServerName": SERVER_NAME,
                 "agentScope": "shared-workspace",
                 "publicAccess": False,
-                "providers": self.providers,
-                "tools": [tool.name for tool in self.tools if tool.available and self.mcp == "ready"],
+                "providers": self.health.configured,
+                "providerStatus": {
+                    id: standing.model_dump(mode="json", by_alias=True, exclude_none=True)
+                    for id, standing in self.health.standings.items()
+                },
+                "tools": self.tools,
             },
         }

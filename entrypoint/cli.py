@@ -12,6 +12,7 @@ from entrypoint.members import Members
 from provider_mcp import __version__
 from provider_mcp.core import logs
 from provider_mcp.core.errors import Refusal
+from provider_mcp.core.output import command_output
 from provider_mcp.core.settings import load_settings
 from provider_mcp.sources.registry import KEY_VARIABLES
 
@@ -48,7 +49,7 @@ def health() -> None:
 
 @members.command
 def add(name: str, /) -> None:
-    """Admit a new or a disabled member, and print their token as the last line.
+    """Admit a new or a disabled member, and print the page's address and, as the last line, their token.
 
     Parameters
     ----------
@@ -56,7 +57,9 @@ def add(name: str, /) -> None:
         A login name or an email address. Under single sign-on, the name that the proxy sends.
     """
     token = _members().add(name)
-    print(f"Added {name}. Pass on this token now; it cannot be shown again.\n{token}")
+    page = f"http://127.0.0.1:{load_settings(KEY_VARIABLES).status_port}/settings/plugins"
+    print(f"Added {name}, who can sign in at {page} or at that path of your public address.")
+    print(f"Their password is this token. Pass it on now; it cannot be shown again.\n{token}")
 
 
 @members.command
@@ -83,7 +86,8 @@ def _members() -> Members:
 
 def main() -> None:
     try:
-        app()
+        with command_output():
+            app()
     except Refusal as refusal:
         sys.exit(f"Error: {refusal}")
     except OSError as error:

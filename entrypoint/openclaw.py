@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -13,16 +14,18 @@ from provider_mcp.sources.registry import KEY_VARIABLES
 
 DEFAULT_PORT = 18789
 CLI_SECONDS = 120
+# The build argument comes in with the rest of .env, and OpenClaw would believe it over its own release.
+WITHHELD = {*KEY_VARIABLES, "OPENCLAW_VERSION"}
 
 
 def environment(inherited: Mapping[str, str]) -> dict[str, str]:
-    env = {name: value for name, value in inherited.items() if name not in KEY_VARIABLES}
+    env = {name: value for name, value in inherited.items() if name not in WITHHELD}
     # OpenClaw sends even loopback requests, the MCP server's among them, through HTTP_PROXY.
     exempt = [host.strip() for name in ("NO_PROXY", "no_proxy") for host in env.get(name, "").split(",")]
     hosts = ["*"] if "*" in exempt else dict.fromkeys([*filter(None, exempt), "127.0.0.1", "localhost"])
     env["NO_PROXY"] = env["no_proxy"] = ",".join(hosts)
-    # The gateway then exits to ask for a restart, and never replaces its own installation.
-    env["OPENCLAW_SUPERVISOR_MODE"] = "external"
+    # The gateway then exits to ask for a restart, and OpenClaw neither updates itself nor installs a service.
+    env["OPENCLAW_SUPERVISOR_MODE"] = env["OPENCLAW_SERVICE_REPAIR_POLICY"] = "external"
     return env
 
 
@@ -35,6 +38,20 @@ class OpenClaw:
 
     def command(self, *arguments: str) -> Command:
         return Command(["openclaw", *arguments], self.env, self.folder)
+
+    async def release(self) -> str:
+        _, output, errors = await self._run("--version")
+        if found := re.search(r"\d+\.\d+\S*", output):
+            return found[0]
+        raise Refusal(f"openclaw --version failed: {errors or output}")
+
+    async def repair(self) -> int:
+        """Run OpenClaw's migrations, for as long as they take. Its report goes to the log."""
+        process = await self.command("doctor", "--fix", "--non-interactive").start()
+        try:
+            return await process.wait()
+        finally:
+            await stop(process, grace=20)
 
     async def config_file(self) -> Path:
         if self._config_file is None:
@@ -55,6 +72,12 @@ class OpenClaw:
         if "valid but unset" in (message := reply["error"]["message"]):
             return {}
         raise Refusal(f"OpenClaw could not read {await self.config_file()}: {message}")
+
+    async def sections(self, *names: str) -> list[dict[str, Any]]:
+        """Read side by side, since each takes a process and over a second."""
+        reads = [asyncio.create_task(self.get(name)) for name in names]
+        await asyncio.gather(*reads, return_exceptions=True)
+        return [read.result() for read in reads]
 
     async def set(self, values: Mapping[str, object]) -> None:
         """Set these paths and no others. OpenClaw writes nothing if they already hold these values."""

@@ -1,12 +1,11 @@
-"""Attaches the MCP server and its skill to OpenClaw, and tells whether they still are attached."""
+"""Attaches the MCP server and its skill to OpenClaw."""
 
-import asyncio
 import json
 import logging
 import os
 import secrets
 import shutil
-import time
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -24,9 +23,10 @@ SKILL = Path(__file__).with_name("skill")
 # tools/list 1.5 seconds; this one also lies well above the longest tool deadline.
 TUNING = {"connectionTimeoutMs": 5_000, "requestTimeoutMs": 120_000, "supportsParallelToolCalls": True}
 # OpenClaw would add four tools for resources and prompts, of which this server has none.
-EXCLUDED_TOOLS = ["resources_*", "prompts_*"]
-# An edit to the config file shows at once; this bounds the delay for a file that it includes.
-RECHECK_SECONDS = 60
+# Exact names, since a wildcard here makes it fail to fork a Codex session.
+EXCLUDED_TOOLS = ["resources_list", "resources_read", "prompts_list", "prompts_get"]
+# What 0.1.0 wrote in their place.
+REPLACED = {"resources_*": "resources_list", "prompts_*": "prompts_list"}
 
 
 def first_config(workspace: Path, *, with_token: bool) -> dict[str, Any]:
@@ -42,10 +42,11 @@ def first_config(workspace: Path, *, with_token: bool) -> dict[str, Any]:
     }
 
 
-def _appended(path: str, present: list[str], wanted: list[str]) -> dict[str, object]:
-    """Additions by index, since writing the whole list back would expand its placeholders."""
-    missing = [item for item in wanted if item not in present]
-    return {f"{path}[{index}]": item for index, item in enumerate(missing, len(present))}
+def _amended(path: str, present: list[str], wanted: list[str]) -> dict[str, object]:
+    """Changes by index, since writing the whole list back would expand its placeholders."""
+    items = [REPLACED.get(item, item) for item in present]
+    items += [item for item in wanted if item not in items]
+    return {f"{path}[{index}]": new for index, (old, new) in enumerate(zip_longest(present, items)) if old != new}
 
 
 class Registration:
@@ -53,24 +54,21 @@ class Registration:
         self.endpoint = endpoint
         self._openclaw = openclaw
         self._agent_workspace = agent_workspace
-        self._config: Path | None = None
-        self._lock = asyncio.Lock()
-        self._attached = False
-        self._checked: object = None
 
     async def register(self) -> None:
         config = await self._openclaw.config_file()
         skills = self._openclaw.folder / "skills"
         if not os.path.lexists(config):
             self._write_first_config(config)
-        entry = await self._entry()
+        mcp, skill_settings = await self._openclaw.sections("mcp", "skills")
+        entry = mcp.get("servers", {}).get(SERVER_NAME, {})
         if "command" in entry:
             raise Refusal(
                 f"{config} already starts another program under the name {SERVER_NAME}. "
                 f"Remove that entry with: openclaw mcp unset {SERVER_NAME}"
             )
         shutil.copytree(SKILL, skills / SERVER_NAME, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        skill_dirs = (await self._openclaw.get("skills")).get("load", {}).get("extraDirs", [])
+        skill_dirs = skill_settings.get("load", {}).get("extraDirs", [])
         excluded = entry.get("toolFilter", {}).get("exclude", [])
         await self._openclaw.set(
             {
@@ -79,36 +77,13 @@ class Registration:
                 # Makes each result one text block; OpenClaw shows a structured one three times.
                 f"{ENTRY}.headers.X-Neural-Labs-Client": "openclaw",
                 **{f"{ENTRY}.{key}": value for key, value in TUNING.items() if key not in entry},
-                **_appended(f"{ENTRY}.toolFilter.exclude", excluded, EXCLUDED_TOOLS),
-                **_appended("skills.load.extraDirs", skill_dirs, [str(skills)]),
+                **_amended(f"{ENTRY}.toolFilter.exclude", excluded, EXCLUDED_TOOLS),
+                **_amended("skills.load.extraDirs", skill_dirs, [str(skills)]),
             }
         )
-        self._config = config
         log.info("Registered %s in %s", SERVER_NAME, config)
         if entry.get("enabled") is False:
             log.warning("Agents will not see the tools while %s.enabled is false", ENTRY)
-
-    async def attached(self) -> bool:
-        """Whether OpenClaw's config, as it is now, points agents at this server."""
-        if self._config is None:
-            return False
-        async with self._lock:
-            try:
-                file = self._config.stat()
-                version = file.st_ino, file.st_mtime_ns, time.monotonic() // RECHECK_SECONDS
-                if version != self._checked:
-                    self._attached, self._checked = self._points_here(await self._entry()), version
-            except (OSError, Refusal) as error:
-                log.warning("%s", error)
-                return False
-            return self._attached
-
-    def _points_here(self, entry: dict[str, Any]) -> bool:
-        in_use = entry.get("enabled") is not False and "command" not in entry
-        return in_use and (entry.get("url"), entry.get("transport")) == (self.endpoint, TRANSPORT)
-
-    async def _entry(self) -> dict[str, Any]:
-        return dict((await self._openclaw.get("mcp")).get("servers", {}).get(SERVER_NAME, {}))
 
     def _write_first_config(self, config: Path) -> None:
         given = self._openclaw.env.get("OPENCLAW_GATEWAY_TOKEN", "").strip()

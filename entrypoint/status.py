@@ -1,22 +1,23 @@
-"""The status port. It has three routes, all read-only; any other path is 404 for every method."""
+"""The status port. Its routes are all read-only, and none waits for another process."""
 
 import base64
 import hashlib
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Protocol
+from datetime import UTC, datetime
+from typing import NamedTuple, Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from entrypoint.access import Doorkeeper
-from entrypoint.catalog import PROVIDERS, Plugin
+from entrypoint.catalog import Plugin
 from entrypoint.members import Member
-from entrypoint.service import State
+from entrypoint.service import WORDS, State
 from provider_mcp.core.errors import Refusal
 
 log = logging.getLogger(__name__)
@@ -33,22 +34,70 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 CHALLENGE = {"WWW-Authenticate": 'Basic realm="Workspace", charset="UTF-8"'}
-DENIALS = {
-    401: ("Sign in", "Give your member name, and your token as the password. The operator can add you."),
-    403: ("Access is turned off", "Your membership is disabled. Ask the operator to add you again."),
-    503: ("Sign-in is unavailable", "The member list cannot be read. The operator will find why in the log."),
-}
+PAGE, API, HEALTH = "/settings/plugins", "/api/plugins", "/healthz"
+# Not Starlette's own redirects: those are absolute, and behind a proxy they would lose the scheme.
+NEAR_MISSES = {"/": PAGE, "/settings": PAGE, "/settings/": PAGE} | {f"{path}/": path for path in (PAGE, API, HEALTH)}
+
+
+class Denial(NamedTuple):
+    status: int
+    title: str
+    advice: str
+    link: str
+    # A browser keeps sending the token that it has until it gets a 401, which a disabled member gets only here.
+    target: str = f"{PAGE}?again"
+
+
+STRANGER = Denial(401, "Sign in", "Give your member name, and your token as the password.", "Sign in")
+REFUSED = Denial(
+    401,
+    "Sign in: that was not accepted",
+    "The name is no member's, or the token is mistyped or has been replaced. The password is the token that "
+    "starts with nlt_. For a new one, ask the operator.",
+    "Try again",
+)
+DISABLED = Denial(
+    403,
+    "Access is turned off",
+    "Your membership is disabled. Ask the operator to add you again.",
+    "Sign in with another token",
+)
+UNAVAILABLE = Denial(
+    503,
+    "Sign-in is unavailable",
+    "The member list cannot be read. The operator will find why in the log.",
+    "Try again",
+    PAGE,
+)
+NOT_FOUND = Denial(404, "Not found", "Nothing is at this address.", "Go to the plugin page", PAGE)
 
 
 class Workspace(Protocol):
     def states(self) -> tuple[State, State]:
         """Of the MCP server, then of the gateway."""
 
-    async def plugin(self) -> Plugin: ...
+    def plugin(self) -> Plugin: ...
 
 
 def _page(template: str, status: int = 200, **values: object) -> Response:
-    return HTMLResponse(TEMPLATES.get_template(template).render(values), status)
+    return HTMLResponse(TEMPLATES.get_template(template).render(values), status, HEADERS)
+
+
+def _denial_page(denial: Denial) -> Response:
+    return _page("denied.html", denial.status, denial=denial)
+
+
+def _admit(request: Request, doorkeeper: Doorkeeper) -> Member | Denial:
+    try:
+        member = doorkeeper.identify(request)
+    except Refusal as refusal:
+        log.error("%s", refusal)
+        return UNAVAILABLE
+    if member is None:
+        return REFUSED if {"authorization", "x-forwarded-user"} & set(request.headers) else STRANGER
+    if member.active:
+        return member
+    return DISABLED._replace(status=401) if "again" in request.query_params else DISABLED
 
 
 def create_app(workspace: Workspace, doorkeeper: Doorkeeper) -> Starlette:
@@ -59,32 +108,33 @@ def create_app(workspace: Workspace, doorkeeper: Doorkeeper) -> Starlette:
         return JSONResponse(body, 200 if ready else 503, HEADERS)
 
     def for_members(
-        show: Callable[[Plugin, Member], Response], deny: Callable[[int, str, str], Response]
+        show: Callable[[Member], Response], deny: Callable[[Denial], Response]
     ) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
-            try:
-                member = await run_in_threadpool(doorkeeper.identify, request)
-                status = 403 if member else 401
-            except Refusal as refusal:
-                log.error("%s", refusal)
-                member, status = None, 503
-            if member and member.active:
-                response = show(await workspace.plugin(), member)
-            else:
-                response = deny(status, *DENIALS[status])
+            visitor = await run_in_threadpool(_admit, request, doorkeeper)
+            response = show(visitor) if isinstance(visitor, Member) else deny(visitor)
             response.headers.update(HEADERS | (CHALLENGE if response.status_code == 401 else {}))
             return response
 
         return endpoint
 
+    async def redirect(request: Request) -> Response:
+        return RedirectResponse(NEAR_MISSES[request.scope["path"]], headers=HEADERS)
+
+    async def not_found(request: Request, error: Exception) -> Response:
+        return _denial_page(NOT_FOUND)
+
     api = for_members(
-        lambda plugin, _: JSONResponse({"plugins": [plugin.as_json()]}),
-        lambda status, title, advice: JSONResponse({"error": f"{title}. {advice}"}, status),
+        lambda _: JSONResponse({"plugins": [workspace.plugin().as_json()]}),
+        lambda denial: JSONResponse({"error": f"{denial.title}. {denial.advice}"}, denial.status),
     )
     page = for_members(
-        lambda plugin, member: _page("plugins.html", plugin=plugin, member=member, providers=PROVIDERS),
-        lambda status, title, advice: _page("denied.html", status, title=title, advice=advice),
+        lambda member: _page(
+            "plugins.html", plugin=workspace.plugin(), member=member, words=WORDS, now=datetime.now(UTC)
+        ),
+        _denial_page,
     )
-    app = Starlette(routes=[Route("/healthz", health), Route("/api/plugins", api), Route("/settings/plugins", page)])
+    endpoints = {HEALTH: health, API: api, PAGE: page} | dict.fromkeys(NEAR_MISSES, redirect)
+    app = Starlette(routes=[Route(*route) for route in endpoints.items()], exception_handlers={404: not_found})
     app.router.redirect_slashes = False
     return app

@@ -50,8 +50,9 @@ async def run_gateway(gateway: Service, openclaw: OpenClaw) -> None:
         assert gateway.process
         if code == EX_CONFIG:
             raise Refusal(
-                f"The gateway refused to start with {await openclaw.config_file()}; its reason is logged "
-                "above. It needs gateway.mode set to local, authentication, and no second gateway."
+                f"The gateway refused to start with {await openclaw.config_file()} or the data beside it; its reason "
+                "is logged above. After an upgrade, run: openclaw doctor --fix. Otherwise check that gateway.mode "
+                "is local, that authentication is on, and that no second gateway runs."
             )
         if code != 0 or not await openclaw.asked_for_restart(gateway.process.pid):
             raise Refusal(f"The gateway {describe_exit(code)}.")

@@ -13,6 +13,7 @@ from starlette.applications import Starlette
 
 from entrypoint.access import Doorkeeper
 from entrypoint.catalog import McpHealth, Plugin
+from entrypoint.config_watch import ConfigWatch
 from entrypoint.members import Members
 from entrypoint.openclaw import OpenClaw
 from entrypoint.process import Command
@@ -20,6 +21,7 @@ from entrypoint.registration import Registration
 from entrypoint.service import Service, State
 from entrypoint.status import create_app
 from entrypoint.supervisor import run_gateway, supervise
+from entrypoint.upgrade import migrate
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import Settings
 
@@ -71,22 +73,19 @@ class Workspace:
         # -P keeps a stray Python file in the working directory from shadowing a module.
         serve = Command([sys.executable, "-P", "-m", "provider_mcp", "serve"])
         # compose.yaml's stop_grace_period must exceed the two graces together.
-        self._mcp = Service("the MCP server", serve, startup=90, silence=20, grace=5)
+        self._mcp = Service("the MCP server", serve, startup=90, patience=1, silence=20, grace=5)
         # No limit on the gateway's start: after an upgrade it migrates its data first.
-        self._gateway = Service("the gateway", self._openclaw.command("gateway", "run"), silence=120, grace=20)
+        gateway = self._openclaw.command("gateway", "run")
+        self._gateway = Service("the gateway", gateway, patience=5, silence=120, grace=20)
+        self._config = ConfigWatch(self._openclaw)
 
     def states(self) -> tuple[State, State]:
         return self._mcp.state, self._gateway.state
 
-    async def plugin(self) -> Plugin:
-        attached, reply = await self._registration.attached(), self._mcp.last_reply
-        return Plugin(
-            self._registration.endpoint,
-            *self.states(),
-            attached=attached,
-            keys=frozenset(self._settings.keys),
-            tools=McpHealth.model_validate_json(reply).tools if reply else [],
-        )
+    def plugin(self) -> Plugin:
+        reply = self._mcp.last_reply
+        health = McpHealth.model_validate_json(reply) if reply else McpHealth()
+        return Plugin(self._registration.endpoint, *self.states(), health, self._config.policy, self._config.unreadable)
 
     async def run(self) -> None:
         settings, stop = self._settings, asyncio.Event()
@@ -101,5 +100,12 @@ class Workspace:
             await supervise(self._mcp, f"{self._mcp_url}/healthz", self._attach_and_run_gateway, stop)
 
     async def _attach_and_run_gateway(self) -> None:
+        await migrate(self._openclaw)
         await self._registration.register()
-        await run_gateway(self._gateway, self._openclaw)
+        await self._config.refresh()
+        following = asyncio.create_task(self._config.follow())
+        try:
+            await run_gateway(self._gateway, self._openclaw)
+        finally:
+            following.cancel()
+            await asyncio.wait([following])

@@ -4,7 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.parts import ROOT
+
 ENTRYPOINT = str(Path(sys.executable).with_name("workspace-entrypoint"))
+# The command runs this checkout's code, even if it was installed from another.
+THIS_CHECKOUT = {"PYTHONPATH": str(ROOT)}
 
 
 def free_port():
@@ -14,5 +18,5 @@ def free_port():
 
 def entrypoint(home, *arguments, **env):
     """Run the installed command to its end, with `home` as its only surroundings."""
-    env = {"HOME": str(home), "PATH": os.defpath, **env}
+    env = {"HOME": str(home), "PATH": os.defpath, **THIS_CHECKOUT, **env}
     return subprocess.run([ENTRYPOINT, *arguments], cwd=home, env=env, capture_output=True, text=True)

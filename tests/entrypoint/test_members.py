@@ -15,9 +15,11 @@ def members(tmp_path):
     return Members(tmp_path / ".local/state/neural-labs-tools")
 
 
-def test_add_prints_the_token_last_and_stores_only_its_digest(tmp_path, members):
-    token = entrypoint(tmp_path, "members", "add", "editor").stdout.splitlines()[-1]
+def test_add_prints_the_address_then_the_token_and_stores_only_its_digest(tmp_path, members):
+    printed = entrypoint(tmp_path, "members", "add", "editor", NEURAL_LABS_WORKSPACE_STATUS_PORT="19000").stdout
+    token = printed.splitlines()[-1]
 
+    assert "http://127.0.0.1:19000/settings/plugins" in printed
     assert members.holding(token).name == "editor"
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert token.encode() not in stored

@@ -1,6 +1,7 @@
 import pytest
 
 from entrypoint.openclaw import environment
+from provider_mcp.sources.registry import KEY_VARIABLES
 
 
 @pytest.mark.parametrize(
@@ -15,3 +16,9 @@ def test_loopback_joins_the_operators_proxy_exemptions(inherited, exempt):
     env = environment(inherited)
 
     assert env["NO_PROXY"] == env["no_proxy"] == exempt
+
+
+def test_keys_and_the_build_argument_are_withheld():
+    given = dict.fromkeys([*KEY_VARIABLES, "OPENCLAW_VERSION", "OPENAI_API_KEY"], "x")
+
+    assert given.keys() & environment(given).keys() == {"OPENAI_API_KEY"}

@@ -2,9 +2,7 @@
 
 import re
 
-from entrypoint.catalog import PROVIDERS
 from entrypoint.registration import SKILL
-from provider_mcp.tools.definition import PROVIDER_KEYS
 from provider_mcp.tools.toolbox import TOOLS
 
 TEXT = (SKILL / "SKILL.md").read_text()
@@ -29,7 +27,3 @@ def test_it_gives_each_tools_required_arguments_and_no_unknown_one():
     for name in calls.keys() & TOOLS.keys():
         given = set(re.findall(r"`(\w+)`", calls[name]))
         assert set(TOOLS[name].arguments.input_schema()["required"]) <= given <= arguments(TOOLS[name]), name
-
-
-def test_the_catalog_knows_the_servers_providers():
-    assert {id: provider.key_variable for id, provider in PROVIDERS.items()} == PROVIDER_KEYS

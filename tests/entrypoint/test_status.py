@@ -8,8 +8,9 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from entrypoint.access import Doorkeeper
-from entrypoint.catalog import Plugin, Tool
+from entrypoint.catalog import McpHealth, Plugin
 from entrypoint.members import Members
+from entrypoint.policy import Policy
 from entrypoint.status import create_app
 from entrypoint.workspace import serving
 from tests.entrypoint.helpers import free_port
@@ -17,23 +18,47 @@ from tests.entrypoint.helpers import free_port
 PROXY = "127.0.0.2"
 PRIVATE = ["/api/plugins", "/settings/plugins"]
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
-SEARCH = Tool(name="find", title="Find", description="Finds.", writes=False, available=True, provider="pexels")
-GIFS = Tool(name="gifs", title="GIFs", description="Moves.", writes=False, available=False, provider="klipy")
-RECORD = Tool(name="record", title="Record", description="Records.", writes=True, available=True)
+ENDPOINT = "http://127.0.0.1:8792/mcp"
+ABOUT = {"title": "A tool", "description": "Works.", "writes": False}
+# Made-up providers, since the page must know none by itself.
+HEALTH = {
+    "providers": {"acme": True, "zoetrope": False},
+    "providerDetails": [
+        {"id": "acme", "name": "Acme", "keyVariable": "ACME_KEY"},
+        {"id": "zoetrope", "name": "Zoetrope", "keyVariable": "ZOETROPE_KEY"},
+    ],
+    "providerStatus": {"acme": {}},
+    "toolDetails": [
+        ABOUT | {"name": "find", "available": True, "provider": "acme"},
+        ABOUT | {"name": "gifs", "available": False, "provider": "zoetrope"},
+        ABOUT | {"name": "record", "available": True, "writes": True},
+    ],
+}
+
+
+def health(**changes):
+    return McpHealth.model_validate(HEALTH | changes)
+
+
+def policy(tools=None, agents=None, **entry):
+    entry = {"url": ENDPOINT, "transport": "streamable-http"} | entry
+    return Policy({"servers": {"neural-labs-tools": entry}}, tools or {}, {"entries": agents})
+
+
+def words(node):
+    return " ".join(node.text(separator=" ").split())
 
 
 class Site:
     def __init__(self, state_dir):
         self.members = Members(state_dir)
         self.port = free_port()
-        self.shown = Plugin(
-            "http://127.0.0.1:8792/mcp", "ready", "ready", True, frozenset(["PEXELS_API_KEY"]), [SEARCH, GIFS, RECORD]
-        )
+        self.shown = Plugin(ENDPOINT, "ready", "ready", health(), policy())
 
     def states(self):
         return self.shown.mcp, self.shown.gateway
 
-    async def plugin(self):
+    def plugin(self):
         return self.shown
 
     def serve(self, proxy_ip):
@@ -43,6 +68,12 @@ class Site:
         transport = httpx.AsyncHTTPTransport(local_address=source, verify=False)
         async with httpx.AsyncClient(transport=transport, trust_env=False) as client:
             return await client.request(method, f"http://127.0.0.1:{self.port}{path}", **options)
+
+    async def page(self):
+        return LexborHTMLParser((await self.ask("/settings/plugins", auth=self.login)).text)
+
+    async def catalog(self):
+        return (await self.ask("/api/plugins", auth=self.login)).json()["plugins"][0]
 
 
 @pytest.fixture
@@ -100,35 +131,134 @@ async def test_the_catalog(site):
             "agentServerName": "neural-labs-tools",
             "agentScope": "shared-workspace",
             "publicAccess": False,
-            "providers": {"googlePlaces": False, "googleGeocoding": False, "klipy": False, "pexels": True},
+            "providers": {"acme": True, "zoetrope": False},
+            "providerStatus": {"acme": {}},
             "tools": ["find", "record"],
         },
     }
 
 
 @pytest.mark.parametrize(
-    ("change", "word"),
+    ("change", "word", "reload"),
     [
-        ({"mcp": "starting", "gateway": "starting", "attached": False, "tools": []}, "Starting"),
-        ({"mcp": "offline", "gateway": "starting"}, "Offline"),
-        ({"gateway": "offline"}, "Offline"),
-        ({"attached": False}, "Not attached"),
+        ({"mcp": "starting", "gateway": "starting", "policy": None, "health": McpHealth()}, "Starting", "2"),
+        ({"mcp": "silent"}, "Not answering", "2"),
+        ({"gateway": "unready"}, "Not ready", "2"),
+        ({"mcp": "offline", "gateway": "starting"}, "Offline", "20"),
+        ({"mcp": "silent", "gateway": "offline"}, "Offline", "20"),
+        ({"policy": policy(enabled=False)}, "Not attached", None),
+        ({}, "Ready", None),
     ],
 )
-async def test_page_and_catalog_never_call_an_unusable_plugin_ready(site, change, word):
+async def test_page_and_catalog_agree_on_the_state_and_a_passing_one_reloads(site, change, word, reload):
     site.shown = replace(site.shown, **change)
 
-    page = LexborHTMLParser((await site.ask("/settings/plugins", auth=site.login)).text)
+    page = await site.page()
 
     assert page.css_first("[role=status]").text() == word
-    assert (await site.ask("/api/plugins", auth=site.login)).json()["plugins"][0]["ready"] is False
+    assert [meta.attributes["content"] for meta in page.css("[http-equiv=refresh]")] == ([reload] if reload else [])
+    assert (await site.catalog())["ready"] is (word == "Ready")
+
+
+@pytest.mark.parametrize(
+    ("change", "tools", "reason"),
+    [
+        ({}, ["find", "record"], "Off until the operator sets ZOETROPE_KEY"),
+        ({"mcp": "silent"}, [], "cannot use these tools"),
+        ({"gateway": "unready"}, ["find", "record"], "chat channel"),
+        ({"config_unreadable": True}, ["find", "record"], "openclaw config validate"),
+        ({"policy": policy(enabled=False)}, [], "enabled is false"),
+        ({"policy": policy(url="http://127.0.0.1:1/mcp")}, [], "points elsewhere"),
+        ({"policy": Policy({}, {}, {})}, [], "is missing"),
+        ({"policy": policy(toolFilter={"exclude": ["f*"]})}, ["record"], "Hidden by OpenClaw's toolFilter"),
+        ({"policy": policy(toolFilter={"include": ["f*d", "gifs"], "exclude": ["fin?"]})}, ["find"], "toolFilter"),
+        ({"policy": policy({"deny": ["Neural-Labs-Tools__r*"]})}, ["find"], "tools.deny"),
+        ({"policy": policy({"deny": ["group:plugins"]})}, [], "hides every one"),
+        ({"policy": policy({"allow": ["read", "*__record"]})}, ["record"], "tools.allow"),
+        ({"policy": policy({"profile": "minimal", "alsoAllow": ["*find"]})}, ["find"], "tools.profile"),
+        (
+            {"policy": policy({"profile": "minimal"}, {"main": {}, "web": {"tools": {"profile": "coding"}}})},
+            ["find", "record"],
+            "Hidden from main by OpenClaw's tools.profile",
+        ),
+        ({"policy": policy({}, {"web": {"tools": {"deny": ["*find"]}}})}, ["record"], "agents.entries.web.tools.deny"),
+    ],
+)
+async def test_page_and_catalog_show_the_tools_that_an_agent_has_and_why_others_are_off(site, change, tools, reason):
+    site.shown = replace(site.shown, **change)
+
+    page = await site.page()
+
+    assert (await site.catalog())["mcp"]["tools"] == tools
+    assert [name.text() for name in page.css(".tools li:not(.off) h5 + code")] == tools
+    assert [tag.text() for tag in page.css(".off .tag")] == ["Off"] * (3 - len(tools))
+    assert f"{len(tools)} of 3 available" in words(page.body)
+    assert reason in words(page.body)
+
+
+@pytest.mark.parametrize(
+    ("standing", "shown"),
+    [
+        ({}, "Not called yet Its key is set, but untried"),
+        (
+            {"outcome": "answered", "at": "2020-03-01T09:30:00Z", "callsLeft": 19990, "callsLimit": 20000},
+            "Answered at 1 Mar 09:30 UTC 19,990 of 20,000 calls left",
+        ),
+        ({"outcome": "keyRejected", "at": "2020-03-01T09:30:00Z"}, "Key rejected at 1 Mar 09:30 UTC Check ACME_KEY"),
+        (
+            {"outcome": "rateLimited", "at": "2020-03-01T09:30:00Z", "until": "2099-04-01T00:00:00Z", "callsLeft": 0},
+            "Rate-limited until 1 Apr 00:00 UTC 0 calls left",
+        ),
+        ({"outcome": "failing", "at": "2020-03-01T09:30:00Z"}, "Failing at 1 Mar 09:30 UTC"),
+    ],
+)
+async def test_a_provider_shows_its_last_outcome_with_the_advice_beside_it(site, standing, shown):
+    site.shown = replace(site.shown, health=health(providerStatus={"acme": standing}))
+
+    tiles = [words(tile) for tile in (await site.page()).css(".providers > div")]
+
+    assert tiles == [f"Acme {shown}", "Zoetrope No key Set ZOETROPE_KEY"]
+    assert (await site.catalog())["mcp"]["providerStatus"] == {"acme": standing}
+
+
+@pytest.mark.parametrize(
+    ("path", "meant"),
+    [
+        *((path, "/settings/plugins") for path in ["/", "/settings", "/settings/", "/settings/plugins/"]),
+        ("/api/plugins/", "/api/plugins"),
+        ("/healthz/", "/healthz"),
+    ],
+)
+async def test_a_near_miss_leads_to_what_was_meant(site, path, meant):
+    reply = await site.ask(path)
+
+    assert (reply.status_code, reply.headers["location"]) == (307, meant)
+
+
+async def test_every_refusal_links_to_a_way_in(site):
+    leaver = "leaver", site.members.add("leaver")
+    site.members.disable("leaver")
+
+    for path, auth, status, title in [
+        ("/settings/plugins", None, 401, "Sign in"),
+        ("/settings/plugins", ("editor", "mistyped"), 401, "Sign in: that was not accepted"),
+        ("/settings/plugins", leaver, 403, "Access is turned off"),
+        ("/plugins", None, 404, "Not found"),
+    ]:
+        reply = await site.ask(path, auth=auth)
+        page = LexborHTMLParser(reply.text)
+        assert (reply.status_code, page.css_first("h1").text()) == (status, title)
+        link = page.css_first("main a").attributes["href"]
+        # Only a challenge makes a browser ask for another token.
+        assert_shut_out(await site.ask(link, auth=auth), 401)
+        assert (await site.ask(link, auth=site.login)).status_code == 200
 
 
 async def test_a_description_stays_text(site):
     text = '<script>alert(1)</script> & "{{ 1 + 1 }}"'
-    site.shown = replace(site.shown, tools=[RECORD.model_copy(update={"description": text})])
+    site.shown = replace(site.shown, health=health(toolDetails=[HEALTH["toolDetails"][2] | {"description": text}]))
 
-    page = LexborHTMLParser((await site.ask("/settings/plugins", auth=site.login)).text)
+    page = await site.page()
 
     assert page.css_first(".tools p").text() == text
     assert not page.css("script")

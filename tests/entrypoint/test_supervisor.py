@@ -33,7 +33,7 @@ class Pair:
         journal.touch()
 
     def start(self, mcp=(), gateway=(), **times):
-        times = {"startup": 30, "silence": 30, "grace": 30} | times
+        times = {"startup": 30, "patience": 30, "silence": 30, "grace": 30} | times
         self.mcp, mcp_url = self._service("mcp", mcp, times)
         self.gateway, gateway_url = self._service("gateway", gateway, times)
         self.task = asyncio.create_task(supervise(self.mcp, mcp_url, lambda: self.gateway.run(gateway_url), self.stop))
@@ -126,11 +126,13 @@ async def test_a_gateway_that_says_it_is_not_ready_is_left_running(pair):
 
 
 async def test_a_passing_stall_shows_and_is_forgiven(pair):
-    pair.start()
+    pair.start(patience=0.2)
     await pair.gateway.until_ready()
 
     os.kill(pair.mcp.process.pid, signal.SIGSTOP)
-    await until(lambda: pair.mcp.state == "offline")
+    # Sooner than the request to it times out.
+    async with asyncio.timeout(4):
+        await until(lambda: pair.mcp.state == "silent")
     os.kill(pair.mcp.process.pid, signal.SIGCONT)
     await until(lambda: pair.mcp.state == "ready")
 

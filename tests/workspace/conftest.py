@@ -3,6 +3,7 @@ import os
 import subprocess
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests.support.parts import need
 from tests.support.simulator import Simulator
@@ -35,6 +36,12 @@ def own_network():
 def simulator(own_network):
     with Simulator() as simulator:
         yield simulator
+
+
+@pytest.fixture(scope="module")
+def browser(own_network):
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=need("chromium")) as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -8,10 +8,11 @@ from contextlib import suppress
 import httpx
 import psutil
 
-from tests.entrypoint.helpers import ENTRYPOINT
+from tests.entrypoint.helpers import ENTRYPOINT, THIS_CHECKOUT
 from tests.support.parts import PATH, need
 
 STATUS = "http://127.0.0.1:18790"
+PAGE = f"{STATUS}/settings/plugins"
 ENTRY = "mcp.servers.neural-labs-tools"
 
 
@@ -38,6 +39,7 @@ class Deployment:
         self.projects = self.home / "workspace/projects"
         self.config = self.home / ".openclaw/openclaw.json"
         self.env = {"HOME": str(self.home), "PATH": PATH, "NEURAL_LABS_PROJECTS_ROOT": str(self.projects)}
+        self.env |= THIS_CHECKOUT
         self.process = None
         self._log = folder / "log"
         self._seen = set()
@@ -87,6 +89,14 @@ class Deployment:
 
     def add_member(self, name):
         return self.run(ENTRYPOINT, "members", "add", name).stdout.splitlines()[-1]
+
+    def call(self, tool, **arguments):
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        accept = {"Accept": "application/json, text/event-stream"}
+        return httpx.post("http://127.0.0.1:8792/mcp", json=request, headers=accept, trust_env=False, timeout=60)
+
+    def catalog(self, login):
+        return get(f"{STATUS}/api/plugins", auth=login).json()["plugins"][0]
 
     def listener(self, port):
         """The child that listens on `port`."""

@@ -166,3 +166,48 @@ def test_neither_the_gateway_nor_the_agents_shell_has_a_provider_key(workspace, 
         assert "HTTP_PROXY" in environment
         assert not [name for name in KEY_VARIABLES if name in environment]
     assert not [name for name in KEY_VARIABLES if simulator.env[name] in workspace.log]
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        {
+            "mcp": {
+                "servers": {
+                    "neural-labs-tools": {"toolFilter": {"include": ["google_*", "site_*"], "exclude": ["*_audit"]}}
+                }
+            }
+        },
+        {"tools": {"profile": "minimal", "alsoAllow": [PREFIX + "pexels_*"], "deny": ["*_VIDEOS"]}},
+        {
+            "tools": {"profile": "minimal", "allow": ["read", PREFIX + "site_*", PREFIX + "search_gif"]},
+            "agents": {"entries": {"main": {"tools": {"profile": "coding", "deny": [PREFIX + "site_add_media"]}}}},
+        },
+    ],
+    ids=["filter", "profile", "agent"],
+)
+def test_the_catalog_lists_exactly_the_tools_that_the_model_is_given(workspace, patch, request):
+    login, given = (request.node.callspec.id, workspace.add_member(request.node.callspec.id)), []
+    before = workspace.config.read_text()
+
+    def look():
+        names = [tool["function"]["name"] for tool in (yield)["tools"]]
+        given.extend(name.removeprefix(PREFIX) for name in names if name.startswith(PREFIX))
+
+    def change_config(change):
+        reloads = workspace.log.count("config change detected")
+        change()
+        wait_for(lambda: workspace.log.count("config change detected") > reloads)
+
+    script = look()
+    script.__name__ = login[0]
+    try:
+        # Without Tool Search, the request names every tool.
+        change_config(lambda: workspace.configure(patch | {"tools": patch.get("tools", {}) | {"toolSearch": False}}))
+        wait_for(lambda: len(workspace.catalog(login)["mcp"]["tools"]) < len(TOOLS))
+        take_turn(workspace, script)
+        assert given
+        assert sorted(given) == sorted(workspace.catalog(login)["mcp"]["tools"])
+    finally:
+        change_config(lambda: workspace.config.write_text(before))
+        wait_for(lambda: len(workspace.catalog(login)["mcp"]["tools"]) == len(TOOLS))

@@ -2,21 +2,21 @@
 
 import json
 import os
+import time
 from contextlib import contextmanager
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from provider_mcp.core.settings import KLIPY_KEY
 from provider_mcp.demo.simulator.messages import KEYS
+from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.tools.toolbox import TOOLS
 from tests.entrypoint.helpers import ENTRYPOINT
-from tests.support.parts import PATH, need
-from tests.workspace.deployment import ENTRY, STATUS, Deployment, wait_for
+from tests.support.parts import PATH
+from tests.workspace.deployment import ENTRY, PAGE, STATUS, Deployment, get, wait_for
 
 pytestmark = pytest.mark.timeout(400)
-PAGE = f"{STATUS}/settings/plugins"
 GIVEN_KEYS = {name: key for name, key in KEYS.items() if name != KLIPY_KEY}
 LOOKS = [(1280, "light"), (1280, "dark"), (800, "light"), (390, "dark"), (320, "light")]
 # For each piece of text: its WCAG contrast with what is behind it, and whether it spills out of a box.
@@ -42,12 +42,6 @@ MEASURE = """() => {
 
 
 @pytest.fixture(scope="module")
-def browser(own_network):
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=need("chromium")) as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
 def visit(browser):
     """Open a page, and on leaving check that it loaded nothing else, broke no policy and held no key."""
 
@@ -60,7 +54,7 @@ def visit(browser):
             page.on("request", lambda request: requests.append(request.url))
             page.on("console", lambda message: "Content Security" in message.text and refused.append(message.text))
             reply = page.goto(url, timeout=120_000)
-            received = reply.text() + json.dumps(reply.all_headers())
+            received = page.content() + json.dumps(reply.all_headers())
             yield page, reply.status
             assert (set(requests), refused) == ({url}, [])
             assert not [key for key in GIVEN_KEYS.values() if key in received or quote(key, safe="") in received]
@@ -69,17 +63,24 @@ def visit(browser):
 
 
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
+def workspace(tmp_path_factory, simulator):
     with Deployment(tmp_path_factory.mktemp("page")) as workspace:
         workspace.login = "editor", workspace.add_member("editor")
-        yield workspace.start(**GIVEN_KEYS, NEURAL_LABS_WORKSPACE_PROXY_IP="127.0.0.2").until_healthy()
+        env = simulator.env | {KLIPY_KEY: ""}
+        yield workspace.start(**env, NEURAL_LABS_WORKSPACE_PROXY_IP="127.0.0.2").until_healthy()
 
 
 def tiles(page):
-    return dict(zip(page.locator("dt").all_inner_texts(), page.locator("dd").all_inner_texts(), strict=True))
+    return dict(zip(*(page.locator(part).all_inner_texts() for part in ("dt", "dd .status")), strict=True))
+
+
+def shown_as_available(page):
+    return page.locator(".tools li:not(.off) h5 + code").all_inner_texts()
 
 
 def assert_legible(page, folder):
+    # Or a page that reloads by itself would do so in the middle of this.
+    page.evaluate("window.stop()")
     for width, scheme in LOOKS:
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
@@ -103,18 +104,33 @@ def test_a_member_sees_the_locked_card_with_every_tool(workspace, visit, tmp_pat
             "OpenClaw gateway": "Ready",
             "Agents": "Attached",
             "Public access": "None",
-            "Google Places": "Configured",
-            "Google Geocoding": "Configured",
+            **{provider.title: "Not called yet" for provider in PROVIDERS.values()},
             "KLIPY": "No key",
-            "Pexels": "Configured",
         }
         assert f"{len(TOOLS) - 1} of {len(TOOLS)} available" in card.inner_text()
-        assert KLIPY_KEY in card.locator(".group", has_text="search_gif").inner_text()
+        assert KLIPY_KEY in card.locator(".providers > div", has_text="KLIPY").inner_text()
         for name, tool in TOOLS.items():
             row = card.get_by_role("listitem").filter(has=page.get_by_text(name, exact=True)).inner_text()
             assert " ".join(tool.description.split()) in row
-            assert row.endswith("Writes files" if tool.writes else "Read-only")
+            assert row.endswith("Off" if tool.provider == "klipy" else "Writes files" if tool.writes else "Read-only")
         assert_legible(page, tmp_path)
+
+
+def test_each_provider_shows_its_last_outcome_and_the_page_calls_none(workspace, visit, simulator, tmp_path):
+    simulator.fail("api.pexels.com", "reply", status=401, body="{}", times=1)
+    simulator.fail("pixabay.com", "reply", status=429, headers={"Retry-After": "600"}, times=1)
+    workspace.call("google_places_search", query="bakery in Leeds")
+    workspace.call("pexels_search_photos", query="bread")
+    workspace.call("pixabay_search_photos", query="bread")
+    wait_for(lambda: "until" in workspace.catalog(workspace.login)["mcp"]["providerStatus"]["pixabay"])
+    calls = simulator.traffic()["counts"]
+
+    with visit(workspace.login) as (page, _):
+        outcomes = {"Google Places": "Answered", "Pexels": "Key rejected", "Pixabay": "Rate-limited"}
+        assert outcomes.items() <= tiles(page).items()
+        assert page.get_by_text("499 of 500 calls left").count() == 2
+        assert_legible(page, tmp_path)
+    assert simulator.traffic()["counts"] == calls
 
 
 @pytest.mark.parametrize("url", [f"{STATUS}/api/plugins", f"{STATUS}/healthz"])
@@ -145,33 +161,75 @@ def test_a_disabled_member_is_shut_out_at_the_next_reload(workspace, visit, tmp_
         assert_legible(page, tmp_path)
 
 
-def test_offline_while_the_gateway_is_frozen(workspace, visit, tmp_path):
-    gateway = workspace.listener(18789)
-    gateway.suspend()
-    try:
-        wait_for(lambda: workspace.health().status_code == 503)
-        with visit(workspace.login) as (page, _):
-            gateway.resume()
-            assert page.get_by_role("status").inner_text() == tiles(page)["OpenClaw gateway"] == "Offline"
-            assert f"0 of {len(TOOLS)} available" in page.inner_text("main")
-            assert_legible(page, tmp_path)
+@pytest.mark.parametrize(("port", "tile", "seconds"), [(8792, "Tool server", 2), (18789, "OpenClaw gateway", 7)])
+def test_a_frozen_child_shows_soon_and_the_open_page_recovers_by_itself(workspace, visit, port, tile, seconds):
+    child = workspace.listener(port)
+    with visit(workspace.login) as (page, _):
+        child.suspend()
+        try:
+            time.sleep(seconds)
+            page.get_by_role("link", name="Check again").click()
+            page.wait_for_load_state()
+            text = page.inner_text("main")
+        finally:
+            child.resume()
 
-            workspace.until_healthy()
-            page.get_by_role("link", name="Check again").click(timeout=120_000)
-            page.get_by_role("status").get_by_text("Ready").wait_for()
+        assert f"{tile}\nNot answering" in text
+        assert f"0 of {len(TOOLS)} available" in text
+        page.get_by_role("status").get_by_text("Ready").wait_for()
+
+
+@contextmanager
+def configured(workspace, text, until):
+    """Write OpenClaw's config, and wait until the page has followed."""
+    before = workspace.config.read_text()
+
+    def page():
+        return get(PAGE, auth=workspace.login).text
+
+    try:
+        workspace.config.write_text(text)
+        wait_for(lambda: until in page())
+        yield
     finally:
-        gateway.resume()
+        workspace.config.write_text(before)
+        wait_for(lambda: until not in page())
+
+
+def with_entry(workspace, **settings):
+    config = json.loads(workspace.config.read_text())
+    config["mcp"]["servers"]["neural-labs-tools"] |= settings
+    return json.dumps(config)
+
+
+def test_tools_that_openclaw_filters_out_are_off(workspace, visit, tmp_path):
+    config = with_entry(workspace, toolFilter={"exclude": ["google_*"]})
+    left = [name for name, tool in TOOLS.items() if not name.startswith("google_") and tool.provider != "klipy"]
+
+    with configured(workspace, config, "Hidden"), visit(workspace.login) as (page, _):
+        assert (
+            sorted(shown_as_available(page))
+            == sorted(workspace.catalog(workspace.login)["mcp"]["tools"])
+            == sorted(left)
+        )
+        assert_legible(page, tmp_path)
 
 
 def test_not_attached_once_the_entry_is_turned_off(workspace, visit, tmp_path):
-    workspace.run("openclaw", "config", "set", f"{ENTRY}.enabled", "false")
-    try:
-        workspace.until_healthy()
-        with visit(workspace.login) as (page, _):
-            assert page.get_by_role("status").inner_text() == tiles(page)["Agents"] == "Not attached"
-            assert_legible(page, tmp_path)
-    finally:
-        workspace.run("openclaw", "config", "unset", f"{ENTRY}.enabled")
+    config = with_entry(workspace, enabled=False)
+
+    with configured(workspace, config, f"{ENTRY}.enabled is false"), visit(workspace.login) as (page, _):
+        assert page.get_by_role("status").inner_text() == tiles(page)["Agents"] == "Not attached"
+        assert shown_as_available(page) == workspace.catalog(workspace.login)["mcp"]["tools"] == []
+        assert_legible(page, tmp_path)
+
+
+def test_an_invalid_config_is_named_and_no_request_waits_for_it_to_be_read(workspace, visit, tmp_path):
+    with configured(workspace, "{", "openclaw config validate"), visit(workspace.login) as (page, _):
+        # OpenClaw's command line takes over a second. The quickest load is least moved by a busy machine.
+        assert min(get(PAGE, auth=workspace.login).elapsed.total_seconds() for _ in range(4)) < 0.5
+        assert page.get_by_role("status").inner_text() == "Ready"
+        assert_legible(page, tmp_path)
 
 
 def test_starting_with_no_keys(deployment, visit, tmp_path):
@@ -185,6 +243,7 @@ def test_starting_with_no_keys(deployment, visit, tmp_path):
     wait_for(lambda: "Ready: the MCP server" in deployment.log)
 
     with visit(login, "http://127.0.0.1:18793/settings/plugins") as (page, _):
+        page.evaluate("window.stop()")
         assert page.get_by_role("status").inner_text() == "Starting"
-        assert list(tiles(page).values()) == ["Ready", "Starting", "Waiting", "None", *["No key"] * 4]
+        assert list(tiles(page).values()) == ["Ready", "Starting", "Waiting", "None", *["No key"] * len(PROVIDERS)]
         assert_legible(page, tmp_path)

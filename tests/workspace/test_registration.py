@@ -4,12 +4,14 @@ import json
 
 import pytest
 
+from entrypoint.config_watch import ConfigWatch
 from entrypoint.openclaw import OpenClaw
 from entrypoint.registration import Registration
 from provider_mcp.core.errors import Refusal
 
 pytestmark = pytest.mark.timeout(300)
 ENDPOINT = "http://127.0.0.1:8792/mcp"
+UTILITIES = ["resources_list", "resources_read", "prompts_list", "prompts_get"]
 
 
 def registration_in(deployment, config=None, **env):
@@ -57,10 +59,9 @@ async def test_it_keeps_every_other_setting_and_a_repeat_writes_nothing(deployme
             "requestTimeoutMs": 90_000,
             "supportsParallelToolCalls": True,
             "headers": {"X-Team": "${TEAM}", "X-Neural-Labs-Client": "openclaw"},
-            "toolFilter": {"exclude": ["search_gif", "resources_*", "prompts_*"]},
+            "toolFilter": {"exclude": ["search_gif", *UTILITIES]},
         },
     }
-    assert not await registration.attached()
 
     def config_files():
         return {path: path.stat().st_mtime_ns for path in deployment.config.parent.glob("openclaw.json*")}
@@ -70,22 +71,35 @@ async def test_it_keeps_every_other_setting_and_a_repeat_writes_nothing(deployme
     assert config_files() == before
 
 
-async def test_attached_follows_the_config(deployment):
-    registration = registration_in(deployment, OPENCLAW_GATEWAY_TOKEN="the-operators-own-token")
-    assert not await registration.attached()
+async def test_the_wildcards_of_0_1_0_become_exact_names_and_the_operators_entries_stay(deployment):
+    entry = {"url": ENDPOINT, "toolFilter": {"exclude": ["${HIDDEN}", "resources_*", "prompts_*", "google_*"]}}
 
-    await registration.register()
+    await registration_in(deployment, {"mcp": {"servers": {"neural-labs-tools": entry}}}, HIDDEN="a_tool").register()
 
-    registered = deployment.config.read_text()
-    assert json.loads(registered)["gateway"]["auth"] == {"mode": "token"}
-    assert await registration.attached()
-    for edited in registered.replace(":8792", ":8793"), registered.replace("neural-labs-tools", "x"), "{":
-        deployment.config.write_text(edited)
-        assert not await registration.attached()
-    deployment.config.write_text(registered)
-    assert await registration.attached()
-    deployment.config.unlink()
-    assert not await registration.attached()
+    entry = json.loads(deployment.config.read_text())["mcp"]["servers"]["neural-labs-tools"]
+    assert sorted(entry["toolFilter"]["exclude"]) == sorted(["${HIDDEN}", "google_*", *UTILITIES])
+
+
+async def test_the_watch_follows_an_included_file_and_keeps_the_last_valid_config(deployment):
+    await registration_in(deployment, OPENCLAW_GATEWAY_TOKEN="the-operators-own-token").register()
+    config = json.loads(deployment.config.read_text())
+    assert config["gateway"]["auth"] == {"mode": "token"}
+    deployment.config.write_text(json.dumps(config | {"tools": {"$include": "./tools.json5"}}))
+    watch = ConfigWatch(OpenClaw(deployment.home, deployment.env))
+
+    for text, hiding, unreadable in [
+        ("{}", None, False),
+        ("{deny: ['*gif'], /* costly */}", "tools.deny", False),
+        ("{", "tools.deny", True),
+        ("{}", None, False),
+    ]:
+        deployment.config.with_name("tools.json5").write_text(text)
+        await watch.refresh()
+        assert (watch.policy.hiding("search_gif"), watch.unreadable) == ({"main": hiding}, unreadable)
+
+    read = watch.policy
+    await watch.refresh()
+    assert watch.policy is read, "an unchanged config was read again"
 
 
 async def test_a_program_under_the_same_name_is_not_mistaken_for_this_server(deployment):
