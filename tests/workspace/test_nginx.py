@@ -17,7 +17,16 @@ pytestmark = pytest.mark.timeout(400)
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 ABSENT = [
     *["/mcp", "/mcp/", "/mcp/messages?id=1", "/MCP", "/%6dcp", "/sse"],
-    *["/oauth", "/oauth/authorize", "/oauth/token", "/oauth/register", "/authorize", "/token", "/register"],
+    *[
+        "/oauth",
+        "/oauth/authorize",
+        "/oauth/token",
+        "/oauth/mcp/callback",
+        "/oauth/register",
+        "/authorize",
+        "/token",
+        "/register",
+    ],
     "/.well-known/oauth-authorization-server",
     "/.well-known/oauth-protected-resource",
     "/.well-known/oauth-protected-resource/mcp",
@@ -40,7 +49,7 @@ http {
 
 
 @contextmanager
-def nginx(folder, single_sign_on=False):
+def nginx(folder, single_sign_on=False, status_port=18790):
     """A client of the example, in which only what its comments tell an operator to change is changed."""
     authority, trust = trustme.CA(), ssl.create_default_context()
     authority.configure_trust(trust)
@@ -48,6 +57,7 @@ def nginx(folder, single_sign_on=False):
     certificate.cert_chain_pems[0].write_to_path(folder / "fullchain.pem")
     certificate.private_key_pem.write_to_path(folder / "privkey.pem")
     site = (ROOT / "deploy/nginx.conf").read_text().replace("/etc/ssl/workspace", str(folder))
+    site = site.replace(":18790", f":{status_port}")
     (folder / "workspace.conf").write_text(site.replace("# include", "include") if single_sign_on else site)
     (folder / "snippets").symlink_to(ROOT / "deploy")
     (folder / "nginx.conf").write_text(MAIN)
@@ -67,9 +77,11 @@ def sign_on_service():
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            name = self.headers.get("Cookie", "").removeprefix("session=")
+            name = self.headers.get("Cookie", "").removeprefix("session=").partition(";")[0]
             self.send_response(202 if name else 401)
             self.send_header("X-Auth-Request-Email", name)
+            # A refreshed session, as large as Microsoft Entra's.
+            self.send_header("Set-Cookie", "_oauth2_proxy=" + "x" * 4500)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 4180), Handler) as server:
@@ -109,6 +121,14 @@ def test_health_and_a_members_page_come_through(tmp_path, login):
         assert "Neural Labs Tools" in public.get("/settings/plugins", auth=login).text
         assert public.get("/api/plugins", auth=login).json()["plugins"][0]["ready"] is True
         assert public.get("/settings/plugins").headers["www-authenticate"].startswith("Basic")
+        assert public.get("/settings/plugins/").headers["location"] == "/settings/plugins"
+
+
+def test_an_open_page_keeps_reloading_while_the_workspace_is_down(tmp_path):
+    with nginx(tmp_path, status_port=18791) as public:
+        reply = public.get("/settings/plugins")
+
+    assert (reply.status_code, reply.headers["refresh"]) == (503, "2")
 
 
 def test_a_visitor_cannot_name_themselves(tmp_path, login):
@@ -123,6 +143,9 @@ def test_single_sign_on_admits_members_only(tmp_path, login):
     forged = {"X-Forwarded-User": "editor", "X-Auth-Request-Email": "editor"}
     with nginx(tmp_path, single_sign_on=True) as public, sign_on_service():
         assert "Signed in as editor" in public.get("/settings/plugins", headers={"Cookie": "session=editor"}).text
+        large = {"Cookie": "session=editor; _oauth2_proxy=" + "x" * 9000}
+        for path, status in ("/settings/plugins", 200), ("/oauth2/callback", 202):
+            assert public.get(path, headers=large).status_code == status
         assert public.get("/settings/plugins", headers=forged | {"Cookie": "session=stranger"}).status_code == 401
         assert public.get("/api/plugins", headers=forged).status_code == 401
         assert public.get("/api/plugins", auth=login).status_code == 200
