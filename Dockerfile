@@ -2,25 +2,27 @@
 ARG BASE_IMAGE=node:24-bookworm-slim
 FROM ${BASE_IMAGE}
 
+# OpenClaw and its agents expect curl, git, lsof and procps, as in OpenClaw's own image.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates git libmagic1 python3 python3-venv tini \
+    && apt-get install -y --no-install-recommends \
+        ca-certificates curl git libmagic1 lsof procps python3 python3-venv tini \
     && rm -rf /var/lib/apt/lists/*
 
-# Behind a proxy that inspects TLS, pass its CA bundle: --secret id=ca,src=FILE
-ARG OPENCLAW_VERSION=2026.9.6
-RUN --mount=type=secret,id=ca \
-    if [ -s /run/secrets/ca ]; then export NODE_EXTRA_CA_CERTS=/run/secrets/ca; fi \
-    && export HOME=/tmp/install \
-    && npm install --prefix /opt/openclaw --ignore-scripts --no-audit --no-fund "openclaw@${OPENCLAW_VERSION}" \
-    && ln -s /opt/openclaw/node_modules/.bin/openclaw /usr/local/bin/ \
-    && openclaw --version \
-    && rm -rf /tmp/*
-
+# The secret "ca" is the CA bundle of a proxy that inspects TLS. Without one it is empty or absent.
 COPY requirements.txt /opt/tools/
 RUN --mount=type=secret,id=ca \
     if [ -s /run/secrets/ca ]; then export PIP_CERT=/run/secrets/ca; fi \
     && python3 -m venv /opt/tools/venv \
     && /opt/tools/venv/bin/pip install --no-cache-dir -r /opt/tools/requirements.txt
+
+ARG OPENCLAW_VERSION=2026.9.6
+RUN --mount=type=secret,id=ca \
+    if [ -s /run/secrets/ca ]; then export NODE_EXTRA_CA_CERTS=/run/secrets/ca; fi \
+    && export HOME=/tmp/install \
+    && npm install --prefix /opt/openclaw --ignore-scripts --no-audit --no-fund "openclaw@${OPENCLAW_VERSION:?}" \
+    && ln -s /opt/openclaw/node_modules/.bin/openclaw /usr/local/bin/ \
+    && openclaw --version \
+    && rm -rf /tmp/*
 
 COPY pyproject.toml README.md /opt/tools/source/
 COPY provider_mcp /opt/tools/source/provider_mcp

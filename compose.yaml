@@ -2,7 +2,14 @@ name: neural-labs
 
 services:
   workspace:
-    build: .
+    build:
+      context: .
+      # From .env or the shell. Unset, they keep the Dockerfile's defaults.
+      args:
+        - BASE_IMAGE
+        - OPENCLAW_VERSION
+      secrets:
+        - ca
     image: neural-labs-workspace
     pull_policy: build
     restart: unless-stopped
@@ -31,3 +38,7 @@ services:
 
 volumes:
   home:
+
+secrets:
+  ca:
+    file: ${BUILD_CA_FILE:-/dev/null}

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import ssl
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -83,12 +82,18 @@ class Podman:
         self("import", archive, BASE)
         archive.unlink()
 
-    def build(self, context, tag):
+    def build(self, project):
+        """Fill the layer cache from the arguments and secrets of a project as Compose resolves it.
+
+        Compose passes secrets only to BuildKit, which podman lacks. Its own build then finds every layer made.
+        """
+        build = project["services"]["workspace"]["build"]
+        options = [f"--build-arg={name}={value}" for name, value in build["args"].items()]
+        options += [
+            f"--secret=id={it['source']},src={project['secrets'][it['source']]['file']}" for it in build["secrets"]
+        ]
         # "host" is the network that podman itself runs in: the test's own.
-        options = ["--pull=never", "--network=host", "--format=docker", f"--build-arg=BASE_IMAGE={BASE}"]
-        if trusted := ssl.get_default_verify_paths().cafile:
-            options.append(f"--secret=id=ca,src={trusted}")
-        self("build", *options, "-t", tag, context)
+        self("build", "--pull=never", "--network=host", "--format=docker", *options, build["context"])
 
 
 @contextmanager

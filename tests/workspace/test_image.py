@@ -1,4 +1,4 @@
-"""The image, built by podman and started from compose.yaml by the real Compose.
+"""The image, built and started from compose.yaml by the real Compose, with podman as its engine.
 
 The test's own network stands for the host; the container has another, behind a bridge.
 Only the build has a way out, to fetch its packages.
@@ -6,11 +6,13 @@ Only the build has a way out, to fetch its packages.
 
 import hashlib
 import json
+import re
 import secrets
 import selectors
 import shutil
 import socket
 import socketserver
+import ssl
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,17 +22,22 @@ import pytest
 
 from provider_mcp.core.settings import GOOGLE_KEY
 from tests.support.parts import ROOT, need
-from tests.workspace.deployment import STATUS, get, wait_for
+from tests.workspace import model
+from tests.workspace.deployment import PAGE, STATUS, get, wait_for
 from tests.workspace.enclosure import uplink
-from tests.workspace.podman import own_podman, run
+from tests.workspace.podman import BASE, own_podman, run
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = pytest.mark.timeout(1500)
 IMAGE = "neural-labs-workspace"
+PINNED = re.search("OPENCLAW_VERSION=(.*)", (ROOT / "Dockerfile").read_text())[1]
+# Its databases have an older schema than the pinned release's.
+EARLIER = "2026.9.1"
 CONTAINER = "neural-labs-workspace-1"
 # Given to the test's own loopback device, so that the container has an address for its host.
 HOST = "203.0.113.1"
 # Made now, so that it can be in the image only if the build let a .env in.
 SECRET = secrets.token_hex(16)
+PYTHON = "/opt/tools/venv/bin/python"
 CALL = """
 import json, sys, httpx
 call = {"name": sys.argv[1], "arguments": json.loads(sys.argv[2])}
@@ -44,21 +51,21 @@ print(reply.json()["result"]["content"][0]["text"])
 
 @contextmanager
 def relay(port):
-    """Offer the simulator, which listens on loopback only, at HOST."""
+    """Offer a server that listens on loopback only, at HOST."""
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self):
             with (
                 suppress(OSError),
-                socket.create_connection(("127.0.0.1", port)) as simulator,
+                socket.create_connection(("127.0.0.1", port)) as server,
                 selectors.DefaultSelector() as ends,
             ):
-                ends.register(self.request, selectors.EVENT_READ, simulator)
-                ends.register(simulator, selectors.EVENT_READ, self.request)
+                ends.register(self.request, selectors.EVENT_READ, server)
+                ends.register(server, selectors.EVENT_READ, self.request)
                 while data := (end := ends.select()[0][0]).fileobj.recv(65536):
                     end.data.sendall(data)
 
-    run(need("ip"), "address", "add", HOST, "dev", "lo")
+    run(need("ip"), "address", "replace", HOST, "dev", "lo")
     with socketserver.ThreadingTCPServer((HOST, port), Handler) as server:
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -79,12 +86,23 @@ def checkout(tmp_path_factory):
     return folder
 
 
+def set_in_env_file(checkout, **settings):
+    """None removes a setting."""
+    file = checkout / ".env"
+    settings = dict(line.split("=", 1) for line in file.read_text().splitlines()) | settings
+    file.write_text("".join(f"{name}={value}\n" for name, value in settings.items() if value is not None))
+
+
 @pytest.fixture(scope="module")
 def podman(own_network, checkout):
     with own_podman() as podman:
         with uplink(own_network):
             podman.make_base()
-            podman.build(checkout, IMAGE)
+            for release in EARLIER, None:
+                trusted = ssl.get_default_verify_paths().cafile
+                set_in_env_file(checkout, BASE_IMAGE=BASE, OPENCLAW_VERSION=release, BUILD_CA_FILE=trusted)
+                project = run(need("docker-compose"), "config", "--format=json", cwd=checkout, env=podman.env)
+                podman.build(json.loads(project.stdout))
         assert not run(need("ip"), "route").stdout, "the containers would have a way out"
         yield podman
 
@@ -95,12 +113,24 @@ class Stack:
         self.compose = lambda *arguments: run(need("docker-compose"), *arguments, cwd=checkout, env=env)
 
     def up(self):
-        self.compose("up", "--detach", "--no-build")
+        self.compose("up", "--detach")
         self.until_healthy()
+
+    @property
+    def log(self):
+        logs = self.podman("logs", CONTAINER, check=False)
+        return logs.stdout + logs.stderr
+
+    def add_member(self, name):
+        return name, self.exec("workspace-entrypoint", "members", "add", name).splitlines()[-1]
+
+    def signal_mcp_server(self, name):
+        (server,) = self.exec("pgrep", "--full", "provider_mcp serve").split()
+        self.exec("sh", "-c", f"(sleep 1; kill -{name} {server}) >/dev/null 2>&1 &")
 
     def until_healthy(self):
         # Without systemd, podman runs the image's health check only when asked.
-        wait_for(lambda: (reply := get(f"{STATUS}/healthz")) and reply.is_success)
+        wait_for(lambda: (reply := get(f"{STATUS}/healthz")) and reply.is_success, 400)
         wait_for(lambda: self.podman("healthcheck", "run", CONTAINER, check=False).returncode == 0, 60)
         assert self.inspect()["State"]["Health"]["Status"] == "healthy"
 
@@ -111,9 +141,20 @@ class Stack:
         return self.podman("exec", CONTAINER, *command).stdout.strip()
 
     def call(self, tool, **arguments):
-        text = self.exec("/opt/tools/venv/bin/python", "-c", CALL, tool, json.dumps(arguments))
+        text = self.exec(PYTHON, "-c", CALL, tool, json.dumps(arguments))
         assert not text.startswith("Error:"), text
         return json.loads(text)
+
+
+OVERRIDE = """
+services:
+  workspace:
+    # On a network with names podman needs a DNS server that it does not bring.
+    network_mode: bridge
+    build: {secrets: !reset []}
+    volumes: [./ca.pem:/etc/simulator.pem:ro]
+    cpus: 1
+"""
 
 
 @pytest.fixture(scope="module")
@@ -124,16 +165,14 @@ def stack(podman, checkout, simulator):
         settings = simulator.env | {"HTTPS_PROXY": proxy, "https_proxy": proxy, "SSL_CERT_FILE": "/etc/simulator.pem"}
         # A folder for use outside the container, which must not take projects out of the volume.
         settings["NEURAL_LABS_PROJECTS_ROOT"] = "/tmp/projects"
-        (checkout / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
-        # The default bridge, since on a network with names podman needs a DNS server that it does not bring.
-        override = {"network_mode": "bridge", "pull_policy": "never", "volumes": ["./ca.pem:/etc/simulator.pem:ro"]}
-        (checkout / "compose.override.yaml").write_text(json.dumps({"services": {"workspace": override}}))
+        set_in_env_file(checkout, **settings | {"NO_PROXY": HOST})
+        (checkout / "compose.override.yaml").write_text(OVERRIDE)
         stack = Stack(podman, checkout, podman.serve())
         try:
             stack.up()
             yield stack
         finally:
-            print(podman("logs", CONTAINER, check=False).stderr)
+            print(stack.log)
             stack.compose("down", "--volumes")
 
 
@@ -160,6 +199,15 @@ def test_it_runs_under_tini_as_node_without_capabilities(stack):
     assert (int(status["CapBnd"], 16), status["NoNewPrivs"]) == (0, "1")
 
 
+def test_agents_find_the_programs_that_openclaws_own_image_has(stack):
+    for program in "curl", "git", "lsof", "ps":
+        assert stack.exec("sh", "-c", f"command -v {program}")
+
+
+def test_the_server_counts_the_cores_of_its_quota(stack):
+    assert stack.exec(PYTHON, "-c", "from provider_mcp.core.machine import cores; print(cores())") == "1"
+
+
 def test_the_mcp_port_cannot_be_reached_from_outside(stack):
     settings = stack.inspect()["NetworkSettings"]
     (container,) = (network["IPAddress"] for network in settings["Networks"].values())
@@ -177,13 +225,28 @@ def test_the_mcp_port_cannot_be_reached_from_outside(stack):
 
 def test_it_comes_back_after_its_mcp_server_is_killed(stack):
     before = stack.inspect()["RestartCount"]
-    (server,) = (line for line in stack.podman("top", CONTAINER, "pid", "args").stdout.splitlines() if " serve" in line)
 
-    stack.exec("sh", "-c", f"(sleep 1; kill -KILL {server.split()[0]}) >/dev/null 2>&1 &")
+    stack.signal_mcp_server("KILL")
 
     wait_for(lambda: stack.inspect()["RestartCount"] > before)
     stack.until_healthy()
     assert stack.call("search_gif", query="again")["results"]
+
+
+def test_an_open_page_comes_back_by_itself_after_a_freeze_has_restarted_the_container(stack, browser):
+    name, token = stack.add_member("watcher")
+    before = stack.inspect()["RestartCount"]
+    stack.signal_mcp_server("STOP")
+    wait_for(lambda: get(f"{STATUS}/healthz").status_code == 503)
+
+    with browser.new_context(http_credentials={"username": name, "password": token}) as context:
+        page = context.new_page()
+        page.goto(PAGE)
+        for word in "Not answering", "Ready":
+            page.get_by_role("status").get_by_text(word, exact=True).wait_for(timeout=300_000)
+
+    assert stack.inspect()["RestartCount"] == before + 1
+    stack.until_healthy()
 
 
 def download(stack, slug):
@@ -199,14 +262,13 @@ def download(stack, slug):
 def test_a_download_belongs_to_node_and_stays_when_new_settings_replace_the_container(stack, checkout):
     asset, digest, _ = download(stack, "bakery")
     assert stack.exec("stat", "-c", "%U %a", asset) == "node 644"
-    stack.exec("workspace-entrypoint", "members", "add", "designer")
+    stack.add_member("designer")
     named = {"X-Forwarded-User": "designer"}
     assert get(f"{STATUS}/api/plugins", headers=named).status_code == 401
     old = stack.inspect()
     (network,) = old["NetworkSettings"]["Networks"].values()
 
-    with (checkout / ".env").open("a") as settings:
-        settings.write(f"{GOOGLE_KEY}=\nNEURAL_LABS_WORKSPACE_PROXY_IP={network['Gateway']}\n")
+    set_in_env_file(checkout, **{GOOGLE_KEY: ""}, NEURAL_LABS_WORKSPACE_PROXY_IP=network["Gateway"])
     stack.up()
 
     new = stack.inspect()
@@ -219,7 +281,7 @@ def test_a_download_belongs_to_node_and_stays_when_new_settings_replace_the_cont
 
 def test_a_backup_restores_into_an_empty_volume(stack):
     asset, digest, selection = download(stack, "florist")
-    token = stack.exec("workspace-entrypoint", "members", "add", "editor").splitlines()[-1]
+    login = stack.add_member("editor")
     tar = "run", "--rm", "-i", "--log-driver=none", "-v", "neural-labs_home:/home/node", IMAGE, "tar"
 
     stack.compose("stop")
@@ -227,11 +289,48 @@ def test_a_backup_restores_into_an_empty_volume(stack):
     backup = stack.podman(*tar, "-cz", ".", input=b"", text=False).stdout
     stack.compose("down", "--volumes")
     assert not stack.podman("volume", "ls", "--quiet").stdout
-    stack.compose("create", "--no-build")
+    stack.compose("create")
     stack.podman(*tar, "-xzp", input=backup, text=False)
     stack.up()
 
     assert stack.exec("sha256sum", asset).split()[0] == digest
-    assert get(f"{STATUS}/api/plugins", auth=("editor", token)).json()["plugins"][0]["ready"]
+    assert get(f"{STATUS}/api/plugins", auth=login).json()["plugins"][0]["ready"]
     added = stack.call("site_add_media", project_slug="florist", items=[{"download_token": selection, "name": "rose"}])
     assert added["items"][0]["status"] == "added"
+
+
+def test_a_build_argument_chooses_the_release_and_its_used_volume_upgrades_to_the_pinned_one(stack, checkout):
+    def turn(message):
+        """What the model is sent."""
+        sent = []
+
+        def script():
+            sent.append(json.dumps((yield)))
+
+        with model.scripted(script()):
+            stack.exec("openclaw", "agent", "--session-key", "agent:main:lasting", "-m", message)
+        return sent[0]
+
+    stack.compose("down", "--volumes")
+    set_in_env_file(checkout, OPENCLAW_VERSION=EARLIER)
+    stack.up()
+    assert EARLIER in stack.exec("env", "-u", "OPENCLAW_VERSION", "openclaw", "--version")
+    login = stack.add_member("veteran")
+    asset, digest, _ = download(stack, "cobbler")
+    with relay(model.PORT):
+        patch = json.dumps(model.CONFIG).replace("127.0.0.1", HOST)
+        stack.podman("exec", "-i", CONTAINER, "openclaw", "config", "patch", "--stdin", input=patch)
+        wait_for(lambda: "hot reload applied" in stack.log)
+        turn("The client likes plum.")
+        assert "running openclaw doctor" not in stack.log
+
+        set_in_env_file(checkout, OPENCLAW_VERSION=None)
+        stack.up()
+
+        assert PINNED in stack.exec("openclaw", "--version")
+        assert "The client likes plum." in turn("Go on.")
+    assert f"OpenClaw was {EARLIER} and is {PINNED}" in stack.log
+    assert "Upgraded agent database schema" in stack.log
+    assert stack.inspect()["RestartCount"] == 0
+    assert stack.exec("sha256sum", asset).split()[0] == digest
+    assert get(f"{STATUS}/api/plugins", auth=login).json()["plugins"][0]["ready"]
