@@ -10,7 +10,7 @@ from provider_mcp.media.likeness import Floats, Placement, blurred
 
 _SIGMAS = 1.1 * 2 ** (np.arange(11) / 3)
 _GRID = np.linspace(-2.5, 2.5, 6)  # Where a spot's surroundings are sampled, in its own radii.
-_KEPT, _ASKED = 160, 80  # Spots for each known picture, and for one that is looked for.
+_KEPT, _ASKED = 160, 64  # Spots for each known picture, and for one that is looked for.
 _VOTERS = 16
 _MIN_VOTES = 2.5
 
@@ -107,7 +107,7 @@ def landmarks_of(picture: Image.Image, count: int = _KEPT) -> Landmarks:
     bend_y = 2 * peak - strength[level, y - 1, x] - strength[level, y + 1, x]
     on_edge = np.minimum(bend_x, bend_y) < 0.02 * np.maximum(bend_x, bend_y)  # A frame has peaks all along it.
     # Large spots are favoured, since a copy at another size loses or gains the small ones.
-    chosen = np.argsort(-peak * _SIGMAS[level] * ~on_edge, kind="stable")[:count]
+    chosen = np.argsort(-peak * _SIGMAS[level] ** 2 * ~on_edge, kind="stable")[:count]
     level, y, x, peak = level[chosen], y[chosen], x[chosen], peak[chosen]
     radius = 1.4 * _SIGMAS[level] * 2 ** (_summit(strength[level - 1, y, x], peak, strength[level + 1, y, x]) / 3)
     across = x + _summit(strength[level, y, x - 1], peak, strength[level, y, x + 1])

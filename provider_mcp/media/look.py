@@ -3,6 +3,8 @@
 import base64
 import io
 import math
+from bisect import bisect
+from functools import cache
 from typing import BinaryIO
 
 from PIL import Image, ImageOps
@@ -14,6 +16,7 @@ from provider_mcp.media.likeness import has_detail
 PIXELS = 128 * 128
 MIN_SIDE, MAX_SIDE = 12, 512
 MAX_BYTES = 2280  # Which makes about 3,000 characters.
+_QUALITIES = (15, 25, 35, 45, 55, 65, 73, 79, 84, 88, 91, 93, 95, 96, 97)  # Even steps in size.
 _PREFIX = "data:image/webp;base64,"
 
 
@@ -23,11 +26,16 @@ def look_of(file: BinaryIO) -> str | None:
 
 
 def packed(grey: Image.Image) -> str:
-    for quality in (95, 85, 75, 60, 45, 30, 15):
+    """At the best quality that fits."""
+
+    @cache
+    def at(quality: int) -> bytes:
         output = io.BytesIO()
         grey.save(output, "WEBP", quality=quality)
-        if output.tell() <= MAX_BYTES:
-            return _PREFIX + base64.b64encode(output.getvalue()).decode()
+        return output.getvalue()
+
+    if fitting := bisect(_QUALITIES, MAX_BYTES, key=lambda quality: len(at(quality))):
+        return _PREFIX + base64.b64encode(at(_QUALITIES[fitting - 1])).decode()
     return packed(ImageOps.scale(grey, 0.8))
 
 
