@@ -1,95 +1,108 @@
-"""Eight real photos to WebP in four widths: `site_add_media` beside sharp and an ImageMagick loop."""
+"""Real photos in four widths: `site_add_media` beside sharp, each started afresh and free to use every core."""
 
-import math
-import os
-import shutil
+import json
 import subprocess
+import tempfile
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
-import numpy as np
-from PIL import Image
-
-from benchmarks.quality import ssim
-from benchmarks.rig import Rig, items, timed
+from benchmarks.photos import PARTS, landscapes, project_with
+from benchmarks.quality import Point, bytes_ratio, judge
+from benchmarks.rig import Rig
 from benchmarks.table import Target
 from provider_mcp.media.plan import WIDTHS
 
-PARTS = Path(os.environ.get("NEURAL_LABS_PARTS", Path(__file__).parents[1] / ".parts"))
 NODE, SHARP = PARTS / "bin/node", PARTS / "npm/node_modules/sharp"
-NAMES = "Aqua", "Blinds", "Garden", "LadyBird", "RainDrops", "Storm", "TwoWings", "Wood"
-PHOTOS = [Path(f"/usr/share/backgrounds/mate/nature/{name}.jpg") for name in NAMES]
-SIZES = WIDTHS["content"]
-ROUNDS = 5
+JUDGED, SCORED_WIDTH = 6, 1280  # Scoring takes longer than encoding, so it is done at one width.
+ROUNDS = 3
+AVIF_QUALITIES, EFFORTS = (50, 60), range(3, 10)  # Below effort 3, sharp's files are a tenth larger or more.
+File = tuple[int, str, dict[str, object]]
 
 
-class Output(NamedTuple):
-    bytes: int
-    ssim: float
+class Run(NamedTuple):
+    seconds: float
+    folder: Path
+
+    def points(self, photos: Sequence[Path], kind: str) -> list[Point]:
+        return judge(photos, [self.folder / f"media-{n}-{SCORED_WIDTH}.{kind}" for n in range(len(photos))])
+
+    @property
+    def bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.folder.iterdir())
 
 
-def _sharp(out: Path, quality: int | None = None) -> None:
-    script = Path(__file__).with_name("sharp.cjs")
-    widths = ",".join(map(str, SIZES))
-    subprocess.run([NODE, script, SHARP, out, widths, str(quality or ""), *PHOTOS], check=True)
+async def _ours(rig: Rig, photos: Sequence[Path], **arguments: str) -> Run:
+    slug, items = project_with(rig, photos, **arguments)
+    with rig.http() as server:  # A new one, so that starting its workers counts as starting node does.
+        started, statuses = time.perf_counter(), {"working"}
+        while "working" in statuses:
+            result = await server.call("site_add_media", project_slug=slug, items=items)
+            statuses = {item["status"] for item in result["items"]}
+        assert statuses == {"added"}, result
+        return Run(time.perf_counter() - started, rig.projects / slug / "site/assets")
 
 
-def _imagemagick(out: Path, quality: int | None = None) -> None:
-    for n, photo in enumerate(PHOTOS):
-        for width in SIZES:
-            target = out / f"media-{n}-{width}.webp"
-            subprocess.run(
-                ["convert", photo, "-resize", f"{width}x", "-quality", str(quality or 80), target], check=True
-            )
+def _sharp(rig: Rig, photos: Sequence[Path], files: Sequence[File]) -> Run:
+    out, started = Path(tempfile.mkdtemp(dir=rig.folder)), time.perf_counter()
+    subprocess.run([NODE, Path(__file__).with_name("sharp.cjs"), SHARP, out, json.dumps(files), *photos], check=True)
+    return Run(time.perf_counter() - started, out)
 
 
-def _judge(folder: Path) -> Output:
-    """Each rendition is compared with a Lanczos reduction of the whole original."""
-    scores = []
-    for n, photo in enumerate(PHOTOS):
-        with Image.open(photo) as original:
-            for width in SIZES:
-                with Image.open(folder / f"media-{n}-{width}.webp") as rendition:
-                    scores.append(ssim(original.resize(rendition.size, Image.Resampling.LANCZOS), rendition))
-    return Output(sum(path.stat().st_size for path in folder.glob("*.webp")), fmean(scores))
+def _curve(
+    rig: Rig, photos: Sequence[Path], kind: str, qualities: Sequence[int], **options: object
+) -> list[list[Point]]:
+    settings = [options | {"quality": quality} for quality in qualities]
+    return [_sharp(rig, photos, [(SCORED_WIDTH, kind, each)]).points(photos, kind) for each in settings]
 
 
-def _bytes_at(quality: float, peer: Callable[[Path, int], None], out: Path) -> float:
-    """What the peer writes at this SSIM, read off its curve over three quality settings."""
-    curve = []
-    for setting in 72, 80, 86:
-        peer(out, setting)
-        curve.append(_judge(out))
-    return math.exp(np.interp(quality, [each.ssim for each in curve], [math.log(each.bytes) for each in curve]))
+def _score(points: Sequence[Point]) -> float:
+    return fmean(point.score for point in points)
 
 
 async def measure(rig: Rig) -> AsyncIterator[Target]:
-    if not (SHARP.exists() and shutil.which("convert") and PHOTOS[0].exists()):
-        raise SystemExit("The encoding part needs sharp, ImageMagick and mate-backgrounds: run .ci/parts")
-    rig = rig.apart()
-    peers = {"sharp": (_sharp, 1), "the ImageMagick loop": (_imagemagick, 4)}
-    ours: list[float] = []
-    theirs: dict[str, list[float]] = {name: [] for name in peers}
-    for _ in range(ROUNDS):
-        with rig.http() as server:  # A new one, so that starting its workers counts as starting node does.
-            found = (await server.call("pexels_search_photos", query="garden", orientation="landscape"))["results"]
-            for offer, photo in zip(found, PHOTOS, strict=False):
-                media_id = offer["pageUrl"].rstrip("/").rpartition("-")[2]
-                rig.simulator.fail(f"/photos/{media_id}/", "reply", file=str(photo))
-            slug, selections = rig.project(), [offer["downloadToken"] for offer in found[: len(PHOTOS)]]
-            ours.append(await timed(server.call("site_add_media", project_slug=slug, items=items(selections))))
-        for name, (peer, _) in peers.items():
-            started = time.perf_counter()
-            peer(rig.folder)
-            theirs[name].append(time.perf_counter() - started)
-    made = _judge(rig.projects / slug / "site/assets")
-    for name, (peer, least) in peers.items():
-        detail = f"{median(ours):.2f} s; {median(theirs[name]):.2f} s"
-        speed = median(theirs[name]) / median(ours)
-        yield Target(f"8 photos to WebP in 4 widths, speed to {name}", speed, "×", least=least, detail=detail)
-        detail = f"{made.bytes:,} bytes at SSIM {made.ssim:.4f}"
-        ratio = made.bytes / _bytes_at(made.ssim, peer, rig.folder)
-        yield Target(f"Their bytes, to {name} at equal SSIM", ratio, "×", 1.03, detail=detail)
+    if not SHARP.exists():
+        raise SystemExit("The encoding part needs sharp: run .ci/parts")
+    rig, photos = rig.apart(), landscapes(JUDGED)
+    webp = _curve(rig, photos, "webp", (70, 80))  # 80 is sharp's default.
+    ours = await _ours(rig, photos)
+    points = ours.points(photos, "avif")
+    detail = f"sharp's default WebP scores {_score(webp[1]):.1f}"
+    yield Target("AVIF, mean SSIMULACRA2", _score(points), least=70, detail=detail)
+    detail = f"{JUDGED} photos, {SCORED_WIDTH} px"
+    yield Target("AVIF, bytes to sharp's WebP at equal score", bytes_ratio(points, *webp), "×", 0.75, detail=detail)
+
+    for effort in EFFORTS:
+        options = {"effort": effort, "chromaSubsampling": "4:2:0"}  # As small as its default 4:4:4, and quicker.
+        curve = _curve(rig, photos, "avif", AVIF_QUALITIES, **options)
+        (low, high), ratio = map(_score, curve), bytes_ratio(points, *curve)
+        quality = round(
+            AVIF_QUALITIES[0] + (AVIF_QUALITIES[1] - AVIF_QUALITIES[0]) * (_score(points) - low) / (high - low)
+        )
+        files: list[File] = [(width, "avif", options | {"quality": quality}) for width in WIDTHS["content"]]
+        theirs = _sharp(rig, photos, [*files, (1280, "webp", {})])
+        detail = f"{ours.seconds:.1f} s; {theirs.seconds:.1f} s. Our bytes at equal score: {ratio:.3f}×"
+        what = f"AVIF, speed to sharp's at effort {effort}" + ("" if ratio >= 1 else ", whose files are larger")
+        yield Target(what, theirs.seconds / ours.seconds, "×", least=2 if ratio >= 1 else None, detail=detail)
+        if ratio >= 1:
+            break
+
+    async for target in _webp(rig, photos, webp):
+        yield target
+    heroes = await _ours(rig, landscapes(12), role="hero")
+    yield Target("12 heroes in one call", heroes.seconds, " s", 50, detail=f"{heroes.bytes:,} bytes")
+
+
+async def _webp(rig: Rig, judged: Sequence[Path], curve: list[list[Point]]) -> AsyncIterator[Target]:
+    photos = [*judged, *landscapes(12)[1::2]]
+    files: list[File] = [(width, "webp", {}) for width in WIDTHS["content"]]
+    runs = [(await _ours(rig, photos, format="webp"), _sharp(rig, photos, files)) for _ in range(ROUNDS)]
+    ours, theirs = (median(run.seconds for run in side) for side in zip(*runs, strict=True))
+    yield Target(
+        "WebP, speed to sharp's", theirs / ours, "×", least=1, detail=f"12 photos: {ours:.2f} s; {theirs:.2f} s"
+    )
+    points = runs[0][0].points(judged, "webp")
+    detail = f"score {_score(points):.1f}; all files, as written: {runs[0][0].bytes / runs[0][1].bytes:.3f}×"
+    yield Target("WebP, bytes to sharp's at equal score", bytes_ratio(points, *curve), "×", 1, detail=detail)

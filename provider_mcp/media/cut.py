@@ -37,7 +37,7 @@ class TextAdvice:
     area: Literal["left", "center", "right"]
     color: Literal["white", "black"]
     scrim: float
-    phone_scrim: float | None = None  # For text anywhere on the phone crop, if that needs more.
+    phone_scrim: float | None = None  # For text anywhere on what a phone shows, if that needs more.
 
 
 @dataclass(frozen=True)

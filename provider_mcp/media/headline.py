@@ -21,8 +21,8 @@ _SCREEN = 1.44  # A hero that covers a desktop's window loses what is wider than
 _LEVELS = np.linspace(0, 1, 256)
 
 
-def advice(hero: Image.Image, phone: Image.Image | None, faces: Sequence[Span], position: float) -> TextAdvice:
-    """`faces` and `position` are fractions of the hero's width."""
+def advice(hero: Image.Image, phone: Image.Image, faces: Sequence[Span], position: float) -> TextAdvice:
+    """`faces` and `position` are fractions of the hero's width. On a phone, text may be anywhere on `phone`."""
     hero = shrunk(hero, _PIXELS)
     seen = min(1, _SCREEN * hero.height / hero.width)
     busy = np.asarray(detail(hero))
@@ -44,7 +44,7 @@ def advice(hero: Image.Image, phone: Image.Image | None, faces: Sequence[Span], 
     is_white = white < black if abs(white - black) > 0.15 else behind.mean() < 140
     colour: Colour = "white" if is_white else "black"
     scrim = white if is_white else black
-    on_phone = _scrim(np.asarray(shrunk(phone, _PIXELS)), colour) if phone else 0
+    on_phone = _scrim(np.asarray(shrunk(phone, _PIXELS)), colour)
     return TextAdvice(_AREAS[calmest], colour, scrim, on_phone if on_phone > scrim else None)
 
 

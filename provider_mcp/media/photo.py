@@ -6,13 +6,12 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from provider_mcp.core.errors import Refusal
-from provider_mcp.media import encode, framing, headline, plan, webp
+from provider_mcp.media import encode, framing, headline, plan
 from provider_mcp.media.cut import Cut, Rendered, Rendition, Slot
 from provider_mcp.media.decode import Picture
 from provider_mcp.media.subject import Span, Subject
 
-_SPARE = 1.5  # Decoding at a fraction of the size is quick but coarse, so Lanczos gets this much to reduce.
+_SPARE = 1.15  # Decoding at a fraction of the size is quick but coarse, so Lanczos gets this much to reduce.
 _SHARP_HERO = 1440
 
 
@@ -20,8 +19,6 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     """Writes the renditions to the first of `outputs`."""
     picture = Picture(source)
     crops = plan.crops(picture.size, cut)
-    if max(crop.sizes[-1].height for crop in crops.values()) > webp.LONGEST_SIDE:
-        raise Refusal("The picture is too tall for the web. Give it an aspect, or use another.")
     image = picture.decode(scale=_SPARE * max(crop.sizes[-1].width / crop.window.width for crop in crops.values()))
     is_hero = cut.role == "hero"
     subject = Subject(image, closely=is_hero or any(crop.window != picture.size for crop in crops.values()))
@@ -43,7 +40,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
         return Rendered(tuple(files), None if cut.role == "social" else position)
     left, right = boxes["main"][0]
     faces = [Span((face.left - left) / (right - left), (face.right - left) / (right - left)) for face in subject.faces]
-    text = headline.advice(parts["main"], parts.get("phone"), faces, position[0])
+    text = headline.advice(parts["main"], parts.get("phone", parts["main"]), faces, position[0])
     width = crops["main"].window.width
     note = f"Only {width} px wide: soft on a large screen. Prefer 1920 or more." if width < _SHARP_HERO else None
     return Rendered(tuple(files), position, text, note=note)

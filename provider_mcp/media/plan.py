@@ -18,6 +18,7 @@ VIDEO_BYTES = 12 * 1024 * 1024
 MAX_PIXELS = 52_000_000  # The "50 megapixels" of phones are up to 50.3.
 _PHONE_WIDTHS = (828, 1280)
 _FULL_WIDTH, _FULL_HEIGHT = 2560, 1440
+_FILE_PIXELS, _FILE_HEIGHT = 16_000_000, 16383  # For the memory of encoders and phones; and all that WebP holds.
 MOST_FILES = len(WIDTHS["hero"]) + len(_PHONE_WIDTHS) + 1
 
 
@@ -67,4 +68,6 @@ def _widest_for_phones(source: Size, window: Size) -> int:
 
 
 def _ladder(steps: Sequence[int], widest: int, aspect: float) -> list[Size]:
-    return [Size(width, max(1, round(width / aspect))) for width in sorted({min(step, widest) for step in steps})]
+    widest = max(1, int(min(widest, math.sqrt(_FILE_PIXELS * aspect), _FILE_HEIGHT * aspect)))
+    widths = sorted({min(step, widest) for step in steps})
+    return [Size(width, min(max(1, round(width / aspect)), _FILE_HEIGHT)) for width in widths]

@@ -12,10 +12,11 @@ from provider_mcp.media.decode import flattened
 
 Axis = Literal[0, 1]  # Across, down.
 Values = NDArray[np.float64]
-_GLANCE, _CLOSE_LOOK = 170_000, 500_000  # Pixels. The second is for small faces, when the first finds nobody.
+# Pixels to look at. A glance is enough for a position; the close look is for small faces, when a look finds nobody.
+_GLANCE, _LOOK, _CLOSE_LOOK = 80_000, 170_000, 500_000
 _HEAD = (0.3, 0.3), (0.45, 0.15)  # Room before and after a face for hair, ears and chin, in its widths and heights.
 _BYSTANDER = 0.15  # Of the main face's area.
-_GRID_PIXELS = 12_000
+_GRID_PIXELS = 6000
 _STEPS = 1000
 
 
@@ -28,7 +29,7 @@ class Subject:
     """The faces, the main one first; without any, how much each point stands out."""
 
     def __init__(self, image: Image.Image, *, closely: bool) -> None:
-        small = shrunk(image, _GLANCE)
+        small = shrunk(image, _LOOK if closely else _GLANCE)
         found = _faces(small, 0.6) or (_faces(shrunk(image, _CLOSE_LOOK), 0.8) if closely else [])
         found.sort(key=_prominence, reverse=True)
         self.faces = [face for face in found if _prominence(face) >= _BYSTANDER * _prominence(found[0])]
@@ -106,7 +107,7 @@ def _interest(image: Image.Image) -> Values:
     distances = np.abs(colours[:, :, None] - border).sum(-1)
     # A subject may touch the border, so a colour is background only if a fifth of the border has it.
     unlike = np.partition(distances, len(border) // 5, -1)[..., len(border) // 5]
-    sharp = np.asarray(detail(image).resize(small.size, Image.Resampling.BOX).filter(ImageFilter.BoxBlur(3)))
+    sharp = np.asarray(detail(image).resize(small.size, Image.Resampling.BOX).filter(ImageFilter.BoxBlur(2)))
     down, across = (1 - 0.6 * np.linspace(-1, 1, side) ** 2 for side in unlike.shape)
     strength = 0.7 * unlike / (unlike.max() + 10) + sharp / (sharp.max() + 4.0)
     return np.asarray((strength**3 + 1e-6) * down[:, None] * across)
@@ -114,7 +115,7 @@ def _interest(image: Image.Image) -> Values:
 
 def detail(image: Image.Image) -> Image.Image:
     """How far each point of a small grey copy is from its neighbours."""
-    grey = shrunk(image, _GLANCE).convert("L")
+    grey = shrunk(image, _LOOK).convert("L")
     return ImageChops.difference(grey, grey.filter(ImageFilter.BoxBlur(2)))
 
 

@@ -10,9 +10,8 @@ from PIL import Image
 from provider_mcp.media import frames
 from provider_mcp.media.plan import Size
 
-LONGEST_SIDE = 16383
 # Effort 2 is three times as fast, but takes a fifth more bytes for the same quality.
-_OPTIONS = {"quality": "80", "compression_level": "4"}
+_OPTIONS = {"quality": "79", "compression_level": "4"}
 _RIFF_HEADER, _HAS_XMP = 12, 0x04
 
 

@@ -123,7 +123,7 @@ def busy_but(third, fill):
 )
 async def test_text_goes_on_the_calm_third_with_no_needless_scrim(tools, third, fill, area, color):
     result, _ = await added(tools, saved(busy_but(third, fill), "PNG"), role="hero", phone_aspect="none")
-    assert result["text"] == {"area": area, "color": color, "scrim": 0}
+    assert result["text"] == {"area": area, "color": color, "scrim": 0, "phoneScrim": pytest.approx(0.5, abs=0.06)}
 
 
 async def test_the_scrim_is_the_least_that_gives_the_contrast(tools):

@@ -70,6 +70,10 @@ def test_large_heroes_of_one_shape_have_the_same_names(sizes):
     assert len({str([[size.width for size in crop.sizes] for crop in crops.values()]) for crops in planned}) == 1
 
 
+def test_a_very_tall_picture_ends_at_a_width_that_a_worker_has_the_memory_for():
+    assert plan.crops(plan.Size(2560, 16_000), Cut("hero"))["main"].sizes[-1] == (1600, 10_000)
+
+
 async def test_a_panorama_is_fetched_high_enough_for_any_crop(tools, web):
     web.reply("api.pexels", {"photos": [pexels.photo(10) | {"width": 9000, "height": 3000}]})
     await tools.add(await tools.token(), role="card", format="webp")
@@ -219,7 +223,6 @@ async def test_xmp_holds_the_credit_as_text(tools, web, role):
         (lambda: saved(grainy((300, 200)))[:-200], "cut off"),
         (lambda: saved(halves(), "PNG")[:60] + bytes(3000), "corrupt"),
         (lambda: saved(Image.new("1", (20_000, 20_000)), "PNG"), "52 million pixels"),
-        (lambda: saved(Image.new("L", (100, 17_000))), "too tall"),
     ],
 )
 async def test_a_bad_photo_changes_nothing(tools, body, words):
@@ -228,7 +231,9 @@ async def test_a_bad_photo_changes_nothing(tools, body, words):
 
 
 @pytest.mark.parametrize("role", ["hero", "card", "social"])
-@pytest.mark.parametrize("size", [(1, 1), (3, 2), (483, 1), (1, 900), (65, 67), (483, 321), (17_000, 3), (64, 8800)])
+@pytest.mark.parametrize(
+    "size", [(1, 1), (3, 2), (483, 1), (1, 900), (65, 67), (483, 321), (17_000, 3), (64, 8800), (2, 40_000)]
+)
 @pytest.mark.parametrize(("kind", "fill"), [("JPEG", RED), ("PNG", (*RED, 128))])
 def test_any_shape_keeps_its_colour_to_the_last_pixel(role, size, kind, fill):
     wanted = fill if role != "social" or kind == "JPEG" else (237, 142, 142)

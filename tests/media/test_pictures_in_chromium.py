@@ -1,0 +1,121 @@
+"""What a visitor gets from pasted markup, on a page in a subfolder."""
+
+import asyncio
+import io
+from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from playwright.async_api import async_playwright
+
+from tests.support.parts import need
+from tests.support.pictures import PHOTOS, RED, added, colour, halves, real_photos, saved, with_face
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "device_scale_factor": 3}
+DESKTOP = {"viewport": {"width": 1440, "height": 1000}}
+STYLE = """<!doctype html><meta name=viewport content="width=device-width"><style>
+body { margin: 0 }
+img { display: block; width: 100%; height: auto }
+header { position: relative }
+header img { height: 100vh; object-fit: cover }
+header::after { content: ""; position: absolute; inset: 0 }
+</style>"""
+BOXES = "[...document.images].map(image => JSON.stringify(image.getBoundingClientRect()))"
+
+
+@pytest.fixture
+async def visit(tools):
+    """Opens `html` as menu/index.html, from a host that has no type for AVIF. Yields once the pictures show."""
+
+    @asynccontextmanager
+    async def opened(html, screen):
+        fetched, released = [], asyncio.Event()
+
+        async def serve(route):
+            path = urlsplit(route.request.url).path
+            if path == "/menu/":
+                return await route.fulfill(body=STYLE + html, content_type="text/html")
+            fetched.append(path.removeprefix("/assets/"))
+            await released.wait()
+            return await route.fulfill(path=tools.site / path[1:], content_type="application/octet-stream")
+
+        async with await browser.new_page(**screen) as page:
+            await page.route("**", serve)
+            await page.goto("http://site.test/menu/", wait_until="domcontentloaded")
+            await page.evaluate("new Promise(requestAnimationFrame)")
+            empty = await page.evaluate(BOXES)
+            released.set()
+            await page.wait_for_function("[...document.images].every(image => image.complete)")
+            assert await page.evaluate(BOXES) == empty, "something shifted"
+            await page.evaluate("Promise.all([...document.images].map(image => image.decode()))")
+            yield page, fetched
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=need("chromium"))
+        yield opened
+        await browser.close()
+
+
+async def html_of(tools, body, name, **item):
+    return (await added(tools, body, name, page="menu/index.html", **item))[0]["html"]
+
+
+async def screenshot(page):
+    return Image.open(io.BytesIO(await page.screenshot(scale="css"))).convert("RGB")
+
+
+async def test_each_picture_comes_from_the_smallest_file_that_is_sharp_enough(tools, visit):
+    body = saved(halves((2560, 1707)))
+    hero = await html_of(tools, body, "hero", role="hero")
+    card = await html_of(tools, body, "card", role="card")
+    text = await html_of(tools, body, "text", aspect="2:1", phone_aspect="1:1", format="webp")
+    # Neither is as wide as the default sizes would have it.
+    html = f"<header>{hero}</header><div style='width:30%'>{card}</div><div style='max-width:800px'>{text}</div>"
+    for screen, expected in [
+        (PHONE, ["card-480.avif", "hero-phone-1280.avif", "text-phone-1280.webp"]),
+        (DESKTOP, ["card-480.avif", "hero-1920.avif", "text-828.webp"]),
+    ]:
+        async with visit(html, screen) as (page, fetched):
+            assert sorted(fetched) == expected
+            assert colour(await screenshot(page), 0.02, 0.5, within=3) == RED
+
+
+async def test_a_logo_sized_by_its_height_keeps_its_shape_and_shows_the_page_behind(tools, visit):
+    logo = Image.new("RGBA", (1000, 200))
+    ImageDraw.Draw(logo).rectangle((0, 0, 499, 199), fill=RED)
+    html = "<style>body { background: #0f0 } img { width: auto; height: 48px }</style>"
+    async with visit(html + await html_of(tools, saved(logo, "PNG"), "logo"), DESKTOP) as (page, fetched):
+        screen = await screenshot(page)
+    assert fetched == ["logo-480.avif"]
+    assert screen.getpixel((117, 46)) == pytest.approx(RED, abs=4)
+    assert screen.getpixel((123, 46)) == screen.getpixel((117, 50)) == (0, 255, 0)
+
+
+def luminance(pixels):
+    levels = np.asarray(pixels) / 255
+    return np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4) @ (0.2126, 0.7152, 0.0722)
+
+
+def dusk():
+    """16:9, so that a desktop cuts its sides, and lighter towards the face."""
+    image = Image.linear_gradient("L").rotate(90).resize((1600, 900)).point(lambda level: 60 + level * 3 // 4)
+    return saved(with_face(image.convert("RGB"), 1300, 400, 220))
+
+
+@pytest.mark.parametrize("photo", [None, "andrea-piacquadio-920382", "edward-eyer-1049626", "pixabay-416676"])
+async def test_a_headline_set_as_advised_has_its_contrast(tools, visit, photo):
+    body = (PHOTOS / f"pexels-{photo}.jpg").read_bytes() if photo and real_photos() else dusk()
+    result, _ = await added(tools, body, role="hero", page="menu/index.html")
+    text = result["text"]
+    third, is_white = ["left", "center", "right"].index(text["area"]), text["color"] == "white"
+    for screen, scrim, box in [
+        (DESKTOP, text["scrim"], (third * 480 + 48, 0, third * 480 + 432, 1000)),
+        (PHONE, text.get("phoneScrim", text["scrim"]), (0, 0, 390, 844)),
+    ]:
+        overlay = f"<style>header::after {{ background: {'black' if is_white else 'white'}; opacity: {scrim} }}</style>"
+        async with visit(f"{overlay}<header>{result['html']}</header>", screen) as (page, _):
+            behind = luminance((await screenshot(page)).crop(box)) + 0.05
+        contrast = 1.05 / behind if is_white else behind / 0.05
+        assert np.quantile(contrast, 0.001) >= 4.5
