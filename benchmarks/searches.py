@@ -7,7 +7,7 @@ from benchmarks.rig import BASELINE, CALLERS, Rig, cost, together
 from benchmarks.table import Target
 
 TOOL, HOST = "pexels_search_photos", "api.pexels.com"
-ROUNDS, CALLS = 5, 600
+ROUNDS, CALLS = 15, 200
 
 
 async def measure(rig: Rig) -> AsyncIterator[Target]:

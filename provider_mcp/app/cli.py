@@ -55,6 +55,7 @@ def serve(*, stdio: bool = False) -> None:
     from provider_mcp.app.stdio import guard_standard_streams
 
     gc.freeze()
+    gc.set_threshold(10_000)  # At the default, it keeps searching the objects of calls that are about to end.
     gc.enable()
     if stdio:
         guard_standard_streams()
