@@ -31,9 +31,11 @@ from provider_mcp.tools.toolbox import TOOLS, Reply, Toolbox, unknown_tool
 
 NAME = "neural-labs-tools"
 CLIENT_HEADER = "x-neural-labs-client"
+# Codex cuts this at 250 characters, and repeats it with each tool that its model looks up.
 INSTRUCTIONS = (
-    "For a site's media: search, then pexels_preview_media, site_add_media, write the page, "
-    "site_media_credits and site_media_audit. Google's content is for checking facts and may not be stored."
+    "Owner's photos first (site_list_media folder, preview), then stock (search, preview); "
+    "site_add_media (source or token); paste html, creditHtml; site_media_audit. "
+    "Revise: site_list_media, replace, site_remove_media. Never store Google's content."
 )
 
 

@@ -40,6 +40,7 @@ class Agent:
     def __init__(self, home, project, simulator):
         need(self.program)
         self.home, self.project = home, project
+        self.request = None  # The latest that the model got.
         self._key = simulator.env["PEXELS_API_KEY"]
         network = {name: simulator.env[name] for name in ("HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")}
         self.environment = network | {"HOME": str(home), "PATH": f"{home / 'bin'}:{PATH}"}
@@ -83,11 +84,11 @@ class ClaudeCode(Agent):
 
     def _use(self, tool, /, **arguments):
         use = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": tool, "input": {}}
-        request = yield self._reply(
+        self.request = yield self._reply(
             use, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}, "tool_use"
         )
         blocks = [
-            block for each in request["messages"] if isinstance(each["content"], list) for block in each["content"]
+            block for each in self.request["messages"] if isinstance(each["content"], list) for block in each["content"]
         ]
         (content,) = [block["content"] for block in blocks if block.get("tool_use_id") == use["id"]]
         if isinstance(content, str):
@@ -139,8 +140,10 @@ class Codex(Agent):
 
     def _use(self, **item):
         call = f"call_{uuid.uuid4().hex}"
-        request = yield self._reply(item | {"call_id": call})
-        (output,) = [each["output"] for each in request["input"] if each.get("call_id") == call and "output" in each]
+        self.request = yield self._reply(item | {"call_id": call})
+        (output,) = [
+            each["output"] for each in self.request["input"] if each.get("call_id") == call and "output" in each
+        ]
         parts = [{"text": output}] if isinstance(output, str) else output
         text = "".join(part.get("text", "") for part in parts).split("Output:", 1)[-1].strip()
         return Shown(text, [picture(part["image_url"]) for part in parts if "image_url" in part])
