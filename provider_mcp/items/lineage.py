@@ -32,7 +32,7 @@ class Lineage:
     def __init__(self, project: Folder, source: Parts, in_place: bool) -> None:
         self._project, self._source = project, source
         self.to_examine: list[Parts] = []
-        self._named = [] if in_place or is_folder(project, source) else self._resolve()
+        self._named = [] if in_place else self._resolve()
 
     def learn(self, examined: Sequence[Examined]) -> None:
         for _, _, (closest, tied, _) in examined:
@@ -58,8 +58,10 @@ class Lineage:
         return [by_stock[stock] for stock in sorted(by_stock)]
 
     def _resolve(self) -> list[Parent]:
-        """The source may be a record, a file or an item's name."""
+        """The source may be a record, a file, an item's name, or a folder, which leaves it to each file's look."""
         source = self._source
+        if is_folder(self._project, source):
+            return self._item()
         try:
             if source[: len(RECORDS)] == RECORDS:
                 with self._project.descend(source[:-1]) as folder:
@@ -70,16 +72,19 @@ class Lineage:
             with self._project.read(*source) as file:
                 digests = content.digests(file)
         except FileNotFoundError:
-            records, original = origins_of(self._project, "/".join(source))
-            if not records and not self._once_at(source):
+            if not (parents := self._item()) and not self._once_at(source):
                 raise Refusal(
                     f"{show(source)} is neither a file nor an item. Give source_path as a path from the project's "
                     "folder, or as a name from site_list_media."
                 ) from None
-            return [Parent(record, original or record.blake3) for record in records]
+            return parents
         if not (records := self._records_of(digests)):
             self.to_examine.append(source)
         return [Parent(record, digests.blake3) for record in records]
+
+    def _item(self) -> list[Parent]:
+        records, original = origins_of(self._project, "/".join(self._source))
+        return [Parent(record, original or record.blake3) for record in records]
 
     def _whole(self, records: Iterable[Record]) -> list[Parent]:
         """With the other records of the same files."""

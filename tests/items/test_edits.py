@@ -192,6 +192,7 @@ async def test_the_source_may_be_an_item_or_its_original(desk):
     listed = await desk.tools.ok("site_list_media", project_slug=SLUG, name="lake")
     original = re.search(r"\.neural-labs/originals/(\w+)\.\w+", json.dumps(listed))
     await desk.tools.ok("site_remove_media", project_slug=SLUG, names=["lake"])
+    desk.file("/lake").mkdir()  # Of the same name, by chance.
     for name, source in ("one.png", "lake"), ("two.jpg", original[0]):
         desk.save(photo(name), name)
         await desk.record(name, f"/{source}")
@@ -254,6 +255,16 @@ async def test_a_folder_of_frames_is_one_call_with_few_descriptors(desk, frames)
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     assert result["fileCount"] == 150 and len(desk.tools.text) <= 400
     assert all(desk.credited(name) == ["A"] and desk.records(name)[0]["look"] for name in frames)
+
+
+async def test_frames_made_from_frames_are_each_known_by_their_look(desk):
+    await desk.download(A, "a.jpg")
+    for number in range(2):
+        desk.save(photo(10 + number), f"large/{number}.jpg")
+        desk.save(photo(10 + number).reduce(2), f"small/{number}.webp")
+    await desk.record("large", "a.jpg")
+    await desk.record("small", "large")
+    assert desk.credited("small/0.webp") == desk.credited("small/1.webp") == ["A"]
 
 
 async def test_a_folder_is_recorded_whole_or_not_at_all(desk, frames, monkeypatch):
