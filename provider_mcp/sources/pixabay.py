@@ -137,7 +137,7 @@ class Pixabay(Source):
         key_variable=PIXABAY_KEY,
         media_url=r"cdn\.pixabay\.com/(photo|video|vimeo)/|pixabay\.com/(get|(images|videos)/download)/",
         download_name=(
-            r"(?i:.*[a-z]-\d{4,}_(640|960_720|1280|1920)\b.*|\d{4,}(-\d{6,})?_(tiny|small|medium|large)\b.*\.mp4)"
+            r"(?i:.*[a-z]-\d{5,}_(640|960_720|1280|1920)\b.*|\d{5,}(-\d{6,})?_(tiny|small|medium|large)\b.*\.mp4)"
         ),
     )
     license = Named(name="Pixabay Content License", url="https://pixabay.com/service/license-summary/")

@@ -133,6 +133,11 @@ async def test_with_its_key_alone_a_site_gets_a_credited_photo_and_video(start, 
         assert {request.url.host for request in web.requests} == {"pixabay.com", "cdn.pixabay.com"}
 
 
+async def test_a_hero_says_that_its_photo_is_small(tools):
+    added = await tools.add(await first_token(tools), "hero", "hero", format="webp", phone_aspect="none")
+    assert "1280 px" in added["note"]
+
+
 async def test_a_photos_link_is_looked_up_again_and_never_recorded(tools, web, monkeypatch):
     await first_token(tools)
     clock = time.time

@@ -229,6 +229,21 @@ async def test_the_live_checks_fetch_one_file_from_each_media_host_and_find_a_bl
         await services.close()
 
 
+@pytest.mark.parametrize(
+    ("name", "providers"),
+    [
+        ("pexels-ola-ek-3777943.jpg", ["pexels"]),
+        ("pexels-photo-302899 (1).JPEG", ["pexels"]),
+        ("9788714-hd_1920_1080_30fps.mp4", ["pexels"]),
+        ("city-7358078_1280.jpg", ["pixabay"]),
+        ("39009-420224623_small.mp4", ["pixabay"]),
+        *((name, []) for name in ("team-2024_1920.jpg", "hero-1280.webp", "IMG_20240101_1280.jpg", "2024_large.mp4")),
+    ],
+)
+def test_the_names_of_downloads_are_told_from_an_owners(name, providers):
+    assert [marks.provider for marks in MARKS if re.fullmatch(marks.download_name, name)] == providers
+
+
 def test_no_two_sources_share_a_token_letter():
     letters = [letter for source in SOURCES for letter in source.token_letters.values()]
     assert len(set(letters)) == 2 * len(SOURCES)
