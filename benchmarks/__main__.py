@@ -8,7 +8,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import audits, encoding, every_tool, job, leads, load, page, searches, start
+from benchmarks import audits, encoding, every_tool, faces, job, leads, load, page, searches, start
 from benchmarks.rig import Rig
 from benchmarks.table import Target, print_table
 from tests.support.simulator import Simulator
@@ -20,6 +20,7 @@ TARGETS = {
     "start": start.measure,
     "load": load.measure,
     "encoding": encoding.measure,
+    "faces": faces.measure,
     "page": page.measure,
     "audits": audits.measure,
 }

@@ -17,7 +17,7 @@ from provider_mcp.media.plan import Size
 os.environ["SVT_LOG"] = "1"  # Errors only.
 # Tune 3 is for still pictures. One thread, since photos and sizes run side by side.
 _OPTIONS = {"crf": "34", "svtav1-params": "avif=1:tune=3:lp=1"}
-# Preset 4 saves 3% over 5 and takes 1.7 times as long: worth it but for the largest files, which few screens ask for.
+# Preset 4 saves 3% over 5 and takes 1.7 times as long: for the largest files that would cost a call its deadline.
 _PRESET, _PRESET_IF_LARGE, _LARGE_PIXELS = "4", "5", 2_800_000
 _BT709, _SRGB_CURVE, _FULL_RANGE = 1, 13, 2
 _TEMPORAL_DELIMITER = b"\x12\0"

@@ -26,6 +26,8 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     parts: dict[Slot, Image.Image] = {slot: _part(image, *box) for slot, box in boxes.items() if slot != "fallback"}
 
     drawing = picture.is_lossless and encode.is_drawing(image)
+    if cut.role == "social" and drawing and not cut.focus and _floats(image):
+        parts["main"] = _whole(image, crops["main"].sizes[0])
     files, writers = [], []
     for slot, crop in crops.items():
         kind = _kind(cut, slot)
@@ -53,6 +55,20 @@ def _part(image: Image.Image, across: Span, down: Span) -> Image.Image:
     left = min(round(across.start * image.width), image.width - width)
     top = min(round(down.start * image.height), image.height - height)
     return image if (width, height) == image.size else image.crop((left, top, left + width, top + height))
+
+
+def _floats(image: Image.Image) -> bool:
+    return image.mode == "RGBA" and image.getchannel("A").getextrema()[0] == 0
+
+
+def _whole(logo: Image.Image, size: plan.Size) -> Image.Image:
+    """A logo has no background to spare, so it is not cropped."""
+    scale = min(size.width / logo.width, size.height / logo.height)
+    width, height = (max(1, round(side * scale)) for side in logo.size)
+    canvas = Image.new("RGBA", size)
+    corner = (size.width - width) // 2, (size.height - height) // 2
+    canvas.paste(logo.resize((width, height), Image.Resampling.LANCZOS), corner)
+    return canvas
 
 
 def _kind(cut: Cut, slot: Slot) -> encode.Kind:

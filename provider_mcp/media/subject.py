@@ -14,7 +14,7 @@ Axis = Literal[0, 1]  # Across, down.
 Values = NDArray[np.float64]
 # Pixels to look at. A glance is enough for a position; the close look is for small faces, when a look finds nobody.
 _GLANCE, _LOOK, _CLOSE_LOOK = 80_000, 170_000, 500_000
-_HEAD = (0.3, 0.3), (0.45, 0.15)  # Room before and after a face for hair, ears and chin, in its widths and heights.
+_HEAD = (0.3, 0.3), (0.55, 0.2)  # Room before and after a face for hair, ears and chin, in its widths and heights.
 _BYSTANDER = 0.15  # Of the main face's area.
 _GRID_PIXELS = 6000
 _STEPS = 1000
@@ -89,7 +89,7 @@ def _area(face: yunet.Face) -> float:
 
 
 def _prominence(face: yunet.Face) -> float:
-    return _area(face) * face.confidence**2
+    return _area(face) * min(1, face.confidence / 0.85) ** 2
 
 
 def _faces(image: Image.Image, sure: float) -> list[yunet.Face]:

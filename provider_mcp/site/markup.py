@@ -34,6 +34,8 @@ def element(url: str, rendered: Rendered, role: Role, alt: str, sizes: str | Non
 
     lazy = role != "hero"
     sizes = sizes or "auto, " * lazy + _SIZES[role]
+    if is_auto := sizes.startswith("auto"):  # Else CSS with `width: auto` would make it 300 pixels wide.
+        style = ";".join(filter(None, (style, f"contain-intrinsic-width:{widest.width}px")))
 
     def choice(files: Sequence[Rendition]) -> dict[str, str | None]:
         return {"srcset": ", ".join(f"{url}{file.ending} {file.width}w" for file in files), "sizes": sizes}
@@ -45,7 +47,7 @@ def element(url: str, rendered: Rendered, role: Role, alt: str, sizes: str | Non
     if kind:
         sources += tag("source", type=kind, **choice(main))
         # A source's "auto" counts only if the image has it too.
-        own = {"src": url + slots["fallback"][0].ending, "sizes": "auto" if sizes.startswith("auto") else None}
+        own = {"src": url + slots["fallback"][0].ending, "sizes": "auto" if is_auto else None}
     else:
         own = {"src": url + main[:3][-1].ending, **choice(main)}
     loading = {"loading": "lazy"} if lazy else {"fetchpriority": "high"}

@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from provider_mcp.media import framing, plan
-from provider_mcp.media.cut import Cut
-from provider_mcp.media.subject import Subject
-from tests.support.pictures import BLUE, RED, added, colour, halves, real_photos, saved, with_face
+from benchmarks import faces
+from tests.support.pictures import BLUE, RED, added, colour, halves, needs_stock, saved, with_face
 
 WALL = 90, 130, 160
 
@@ -93,21 +91,11 @@ async def test_one_position_keeps_the_head_in_both_crops_of_a_hero(tools, x):
         assert skin(image.crop((left, 0, left + seen, 600))) == pytest.approx(skin(source), rel=0.03)
 
 
+@needs_stock
 def test_real_faces_are_kept_whole_wherever_they_fit():
-    checked = 0
-    for path, faces in real_photos().items():
-        if not faces:
-            continue
-        with Image.open(path) as image:
-            size, subject = plan.Size(*image.size), Subject(image.convert("RGB"), closely=True)
-        left, top, right, bottom = max(faces, key=lambda face: (face[2] - face[0]) * (face[3] - face[1]))
-        for aspect in (4, 3), (1200, 630), (1, 1), (3, 4), (9, 16):
-            across, down = framing.frame(size, plan.crops(size, Cut(aspect=aspect)), subject).boxes["main"]
-            if right - left < across.end - across.start and bottom - top < down.end - down.start:
-                checked += 1
-                assert across.start <= left and right <= across.end, (path.name, aspect)
-                assert down.start <= top and bottom <= down.end, (path.name, aspect)
-    assert checked > 50
+    crops = faces.kept()
+    assert len(crops) > 40
+    assert [crop for crop, whole in crops.items() if not whole] == []
 
 
 def busy_but(third, fill):

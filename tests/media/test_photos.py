@@ -200,9 +200,13 @@ async def test_what_is_transparent_is_not_published(tools):
         assert green < 50
 
 
-async def test_a_share_image_is_laid_on_white(tools):
-    _, files = await added(tools, saved(Image.new("RGBA", (1300, 700)), "PNG"), role="social")
-    assert colour(files["-1200.jpg"], 0.5, 0.5) == (255, 255, 255)
+async def test_a_logo_is_shared_whole_on_white(tools):
+    badge = Image.new("RGBA", (500, 500))
+    ImageDraw.Draw(badge).ellipse((0, 0, 499, 499), fill=RED)
+    _, files = await added(tools, saved(badge, "PNG"), role="social")
+    shared = files["-1200.jpg"]
+    assert colour(shared, 0.5, 0.02) == RED == colour(shared, 0.5, 0.98)
+    assert colour(shared, 0.2, 0.5) == (255, 255, 255) == colour(shared, 0.3, 0.02)
 
 
 @pytest.mark.parametrize("role", ["card", "social"])

@@ -10,8 +10,9 @@ import pytest
 from PIL import Image, ImageDraw
 from playwright.async_api import async_playwright
 
+from benchmarks.photos import STOCK
 from tests.support.parts import need
-from tests.support.pictures import PHOTOS, RED, added, colour, halves, real_photos, saved, with_face
+from tests.support.pictures import RED, added, colour, halves, needs_stock, saved, with_face
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "device_scale_factor": 3}
 DESKTOP = {"viewport": {"width": 1440, "height": 1000}}
@@ -93,6 +94,12 @@ async def test_a_logo_sized_by_its_height_keeps_its_shape_and_shows_the_page_beh
     assert screen.getpixel((123, 46)) == screen.getpixel((117, 50)) == (0, 255, 0)
 
 
+async def test_a_picture_left_to_its_own_size_has_it(tools, visit):
+    html = "<style>img { width: auto }</style>" + await html_of(tools, saved(halves()), "plain")
+    async with visit(html, DESKTOP) as (page, _):
+        assert await page.locator("img").bounding_box() == {"x": 0, "y": 0, "width": 900, "height": 600}
+
+
 def luminance(pixels):
     levels = np.asarray(pixels) / 255
     return np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4) @ (0.2126, 0.7152, 0.0722)
@@ -104,9 +111,12 @@ def dusk():
     return saved(with_face(image.convert("RGB"), 1300, 400, 220))
 
 
-@pytest.mark.parametrize("photo", [None, "andrea-piacquadio-920382", "edward-eyer-1049626", "pixabay-416676"])
+REAL = "andrea-piacquadio-920382", "edward-eyer-1049626", "pixabay-416676"
+
+
+@pytest.mark.parametrize("photo", [None, *(pytest.param(name, marks=needs_stock) for name in REAL)])
 async def test_a_headline_set_as_advised_has_its_contrast(tools, visit, photo):
-    body = (PHOTOS / f"pexels-{photo}.jpg").read_bytes() if photo and real_photos() else dusk()
+    body = (STOCK / f"pexels-{photo}.jpg").read_bytes() if photo else dusk()
     result, _ = await added(tools, body, role="hero", page="menu/index.html")
     text = result["text"]
     third, is_white = ["left", "center", "right"].index(text["area"]), text["color"] == "white"

@@ -1,25 +1,17 @@
 """Pictures for tests, and a short way to add one to a site."""
 
 import io
-import json
 import struct
 
 import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageFilter
 
+from benchmarks.photos import STOCK
 from tests.support.clients import SLUG
-from tests.support.parts import ROOT
 
 RED, BLUE = (220, 30, 30), (30, 30, 220)
-PHOTOS = ROOT.parent / "shared/photos"
-
-
-def real_photos():
-    """The faces in each, by path."""
-    if not PHOTOS.exists():
-        pytest.skip("the shared photos are absent")
-    return {PHOTOS / name: facts["faces"] for name, facts in json.loads((PHOTOS / "photos.json").read_text()).items()}
+needs_stock = pytest.mark.skipif(not STOCK.exists(), reason="the shared photos are absent")
 
 
 def halves(size=(900, 600)):
