@@ -9,8 +9,11 @@ from benchmarks.rig import Rig
 from benchmarks.sites import make_site
 from benchmarks.table import Target
 from provider_mcp.site.audit import audit
+from provider_mcp.site.leaks import KeyFinder
+from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
 
 FILES_ELSEWHERE = 50
+KEYS = KeyFinder(["a-key-to-look-for"], KEY_VARIABLES)
 
 
 class Use(NamedTuple):
@@ -26,7 +29,7 @@ def _audit(rig: Rig, files: int, others: int) -> Use:
 
     def once() -> float:
         started = time.process_time()
-        assert not audit(root=rig.projects, slug="ours", keys=["a-key-to-look-for"]).findings
+        assert not audit(root=rig.projects, slug="ours", keys=KEYS, marks=MARKS, state_dir=rig.folder).findings
         return time.process_time() - started
 
     seconds = min(once() for _ in range(5))

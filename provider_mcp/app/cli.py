@@ -114,38 +114,65 @@ def usage(*, month: str | None = None, json: bool = False) -> None:
 
 
 @app.command
-def audit(slug: str, /, *, json: bool = False) -> int:
+def audit(
+    slug: str,
+    /,
+    *,
+    directory: str = "site",
+    site_url: str | None = None,
+    ignore: tuple[str, ...] = (),
+    json: bool = False,
+) -> int:
     """Check a project's site before publishing. Exits 1 on an error finding.
 
     Args:
         slug: The project's folder name.
+        directory: The project's folder that is published; site unless given.
+        site_url: The site's public address.
+        ignore: A pattern of URLs that the host serves, such as /api/*. May be repeated.
         json: Print the findings as JSON.
     """
     from provider_mcp.core.redaction import Redactor
     from provider_mcp.core.settings import load_settings
+    from provider_mcp.core.text import site_address
     from provider_mcp.site.audit import audit
-    from provider_mcp.sources.registry import KEY_VARIABLES
+    from provider_mcp.site.leaks import KeyFinder
+    from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
 
     settings = load_settings(KEY_VARIABLES)
     keys = settings.keys.values()
-    result = audit(root=settings.projects_root, slug=slug, keys=keys)
+    try:
+        site_url = site_url and site_address(site_url)
+    except ValueError as error:
+        raise Refusal(f"--site-url {error}") from None
+    result = audit(
+        root=settings.projects_root,
+        slug=slug,
+        keys=KeyFinder(keys, KEY_VARIABLES),
+        marks=MARKS,
+        state_dir=settings.state_dir,
+        directory=directory,
+        site_url=site_url,
+        ignore=ignore,
+    )
     print(Redactor(keys).text(result.compact() if json else result.report()))
     return int(not result.ok)
 
 
 @app.command
-def credits(slug: str, /, *, format: Literal["html", "markdown", "json"] = "html") -> None:
-    """Print the credits for the media that a project's site uses.
+def credits(slug: str, /, *, directory: str = "site", format: Literal["html", "markdown", "json"] = "html") -> None:
+    """Print the credits for the media in a project's site.
 
     Args:
         slug: The project's folder name.
+        directory: The project's folder that is published; site unless given.
         format: The form to print them in; html unless given.
     """
     from provider_mcp.core.settings import load_settings
     from provider_mcp.site.credits import credits_for
     from provider_mcp.sources.registry import KEY_VARIABLES
 
-    result = credits_for(root=load_settings(KEY_VARIABLES).projects_root, slug=slug, format=format)
+    result = credits_for(root=load_settings(KEY_VARIABLES).projects_root, slug=slug, directory=directory, format=format)
     print(result.compact() if format == "json" else result.credits)
     if result.note:
         print(result.note, file=sys.stderr)

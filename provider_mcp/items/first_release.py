@@ -1,6 +1,5 @@
 """Items that 0.1.0 made. It kept records alone, so an item is read from those of the files that bear its name."""
 
-import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -10,16 +9,15 @@ from provider_mcp.items.item import TOOL, Item, file_of
 from provider_mcp.media.cut import Cut, Focus, Rendered, Rendition, Role, Slot
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
-from provider_mcp.store.records import Record, Stored, all_records, records_of
+from provider_mcp.store.records import ITEM_ENDING, Record, Stored, all_records, records_of
 
-_ENDING = re.compile(r"(-\d+\.(webp|jpg)|-poster\.webp|\.mp4)$")
 _CROPPED = "card", "social"
 _HERO_WIDTH = 1920  # Only a hero has a wider file.
 
 
 def names(project: Folder) -> set[str]:
     records = (entry.record for entry in all_records(project) if isinstance(entry, Stored))
-    return {_ENDING.sub("", each.relative_path).removeprefix("site/assets/") for each in records if _is_ours(each)}
+    return {each.item for each in records if each.item and _is_ours(each)}
 
 
 def items_named(project: Folder, name: str) -> list[Item]:
@@ -27,7 +25,7 @@ def items_named(project: Folder, name: str) -> list[Item]:
     families: dict[tuple[str, bool], dict[str, Record]] = defaultdict(dict)
     with suppress(FileNotFoundError), project.descend(tuple(path)) as folder:
         for entry in folder.entries():
-            if entry.name.startswith(stem) and _ENDING.match(ending := entry.name[len(stem) :]):
+            if entry.name.startswith(stem) and ITEM_ENDING.match(ending := entry.name[len(stem) :]):
                 for record in _records(project, folder, entry.name):
                     families[record.stock, ending.endswith(".jpg")][ending] = record
     return list(map(_item, families.values()))

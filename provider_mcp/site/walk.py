@@ -1,79 +1,128 @@
-"""Lists what is in `site/`, and refuses a site that is too large to check before any of it is read."""
+"""The published folder: what is in it, listed before any of it is read, so that one too large is refused at once."""
 
+import codecs
 import os
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.site.references import PARSERS, READERS
+from provider_mcp.site import formats
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
-from provider_mcp.store.paths import show
+from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.records import RECORDS
 
 MAX_FILES = 20_000
 MAX_DEPTH = 32
 MAX_DOCUMENT_BYTES = 16 * 2**20
 MAX_PARSED_BYTES = 200 * 2**20
 MAX_SITE_BYTES = 5 * 2**30
-SKIPPED_FOLDERS = (".git", "node_modules")
+PACKAGES = "node_modules"
+SKIPPED_FOLDERS = (".git", PACKAGES, RECORDS[0])
 _SHRINK = "Move out what is not published."
 
 
-class Entry(NamedTuple):
-    folder: Folder  # Open until the next entry is asked for.
-    path: str  # From the project's folder.
-    found: os.DirEntry[str]
-
-    @property
-    def is_file(self) -> bool:
-        return self.found.is_file(follow_symlinks=False) and not self.found.name.startswith("._")
-
-    @property
-    def is_folder(self) -> bool:
-        return self.found.is_dir(follow_symlinks=False) and self.found.name not in SKIPPED_FOLDERS
-
-    @property
-    def size(self) -> int:
-        return self.found.stat(follow_symlinks=False).st_size
+@contextmanager
+def open_published(project: Folder, directory: str) -> Iterator["Published"]:
+    parts = tuple(name for name in directory.split("/") if name not in ("", "."))
+    if directory.startswith("/") or not directory.isprintable() or {"..", RECORDS[0]} & {*parts}:
+        raise Refusal(f'directory must be a folder of the project, such as dist, with no ".." or {RECORDS[0]}.')
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(project.descend(parts))
+        except FileNotFoundError:
+            raise Refusal(
+                f"The project has no {show(parts)}/ folder yet. Build the site there first, or give the directory "
+                "that is published."
+            ) from None
+        yield Published(folder, stack.enter_context(ExitStack()))
 
 
-def walk(folder: Folder) -> Iterator[Entry]:
-    if len(folder.parts) > MAX_DEPTH:
-        raise Refusal(f"{show(folder.parts)} is over the limit of {MAX_DEPTH} folders deep. Flatten it.")
-    for found in folder.entries(MAX_FILES + 1):
-        entry = Entry(folder, "/".join((*folder.parts, found.name)), found)
-        yield entry
-        if entry.is_folder:
+class Published:
+    """Its paths start from the folder, with a slash, as those of URLs do."""
+
+    def __init__(self, folder: Folder, held: ExitStack) -> None:
+        self.parts: Parts = folder.parts
+        self.sizes: dict[str, int] = {}
+        self.extensions: dict[str, str] = {}
+        self.folders: set[str] = set()
+        self.symlinks: set[str] = set()
+        self._root, self._held = folder, held
+        self._last = "", folder
+        self._count = self._bytes = self._parsed_bytes = 0
+        self._list(folder, "")
+
+    def in_project(self, path: str) -> str:
+        return "/".join((*self.parts, path[1:])).rstrip("/") or "."
+
+    def show(self, path: str) -> str:
+        return show((self.in_project(path),))
+
+    def open(self, path: str) -> BinaryIO:
+        """Raises FileNotFoundError if it was removed since the listing."""
+        parent, _, name = path.rpartition("/")
+        try:
+            if parent != self._last[0]:
+                self._last = "", self._root
+                self._held.close()
+                self._last = parent, self._held.enter_context(self._root.descend(tuple(parent.split("/")[1:])))
+            return self._last[1].read(name)
+        except PermissionError:
+            raise self._unreadable(path) from None
+
+    def source(self, path: str) -> bytes:
+        """The start of a file, up to the limit for a page. UTF-16 comes as UTF-8."""
+        with suppress(FileNotFoundError), self.open(path) as file:
+            source = os.pread(file.fileno(), min(self.sizes[path], MAX_DOCUMENT_BYTES), 0)
+            if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                return source.decode("utf-16", errors="replace").encode("utf-8-sig")
+            return source
+        return b""
+
+    def has_package_file(self, path: str) -> bool:
+        """node_modules is not listed, but a page may load from it."""
+        if f"/{PACKAGES}/" in path:
+            with suppress(OSError, Refusal, ValueError), self.open(path):
+                return True
+        return False
+
+    def _list(self, folder: Folder, above: str) -> None:
+        if len(folder.parts) > MAX_DEPTH:
+            raise Refusal(f"{show(folder.parts)} is over the limit of {MAX_DEPTH} folders deep. Flatten it.")
+        for entry in folder.entries(MAX_FILES + 1):
+            path = f"{above}/{entry.name}"
+            self._count += 1
+            if self._count > MAX_FILES:
+                raise Refusal(f"{self.show('/')}/ is over the limit of {MAX_FILES:,} files and folders. {_SHRINK}")
             try:
-                with folder.child(found.name) as child:
-                    yield from walk(child)
+                if entry.is_symlink():
+                    self.symlinks.add(path)
+                elif entry.is_file() and not entry.name.startswith("._"):
+                    self._add(path, entry.stat(follow_symlinks=False).st_size)
+                elif entry.is_dir() and entry.name not in SKIPPED_FOLDERS:
+                    with folder.child(entry.name) as child:
+                        self.folders.add(path)
+                        self._list(child, path)
             except FileNotFoundError:  # Removed since the listing.
                 continue
             except PermissionError:
-                raise unreadable(entry) from None
+                raise self._unreadable(path) from None
 
-
-def unreadable(entry: Entry) -> Refusal:
-    return Refusal(f"{show((entry.path,))} cannot be read. Make it readable with chmod.")
-
-
-def check_limits(site: Folder) -> None:
-    total = parsed = 0
-    for count, entry in enumerate(walk(site), start=1):
-        if count > MAX_FILES:
-            raise Refusal(f"site/ is over the limit of {MAX_FILES:,} files and folders. {_SHRINK}")
-        size, extension = 0, content.extension(entry.path)
-        with suppress(FileNotFoundError, PermissionError):  # Reading it will tell.
-            size = entry.size if entry.is_file else 0
-        if size > MAX_DOCUMENT_BYTES and extension in READERS:
+    def _add(self, path: str, size: int) -> None:
+        self.sizes[path] = size
+        self.extensions[path] = extension = content.extension(path)
+        if size > MAX_DOCUMENT_BYTES and extension in (*formats.PARSED, *formats.SCRIPTS):
             raise Refusal(
-                f"{show((entry.path,))} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for a page, "
+                f"{self.show(path)} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for a page, "
                 "style sheet or script. Split it."
             )
-        total += size
-        parsed += size if extension in PARSERS else 0
-        if total > MAX_SITE_BYTES:
-            raise Refusal(f"site/ is over the limit of {MAX_SITE_BYTES >> 30} GiB at {show((entry.path,))}. {_SHRINK}")
-        if parsed > MAX_PARSED_BYTES:
-            raise Refusal(f"site/ is over the limit of {MAX_PARSED_BYTES >> 20} MiB of HTML, SVG and CSS. {_SHRINK}")
+        self._bytes += size
+        self._parsed_bytes += size if extension in formats.PARSED else 0
+        if self._bytes > MAX_SITE_BYTES:
+            raise Refusal(f"The site is over the limit of {MAX_SITE_BYTES >> 30} GiB at {self.show(path)}. {_SHRINK}")
+        if self._parsed_bytes > MAX_PARSED_BYTES:
+            raise Refusal(f"The site is over the limit of {MAX_PARSED_BYTES >> 20} MiB of HTML, SVG and CSS. {_SHRINK}")
+
+    def _unreadable(self, path: str) -> Refusal:
+        return Refusal(f"{self.show(path)} cannot be read. Make it readable with chmod.")

@@ -22,6 +22,7 @@ OWNER = "owner"  # In place of a provider.
 SCHEMA_VERSION: Literal[3] = 3
 MAX_RECORD_BYTES = 64 * 1024
 MAX_RECORDS = 50_000
+ITEM_ENDING = re.compile(r"(-\d+\.(webp|jpg)|-poster\.webp|\.mp4)$")  # Of a rendition in format 2.
 
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^\p{Cc}]+$", max_length=600)]
@@ -31,9 +32,6 @@ Recipe = dict[str, str | int | list[float]]
 class Named(Model):
     name: str
     url: WebUrl | None = None
-
-
-PEXELS_LICENSE = Named(name="Pexels License", url="https://www.pexels.com/license/")
 
 
 class Origin(Model):
@@ -99,6 +97,14 @@ class Record(Origin):
     @property
     def digests(self) -> Digests:
         return Digests(self.bytes, self.blake3 or "", self.sha256)
+
+    @property
+    def item(self) -> str | None:
+        """The name of the item that this is a file of. Format 2 has it only in the file's name."""
+        recipe = self.recipe or {}
+        if recipe.get("tool") != "site_add_media" or not self.relative_path.startswith("site/"):
+            return None
+        return str(recipe.get("item") or ITEM_ENDING.sub("", self.relative_path).removeprefix("site/assets/"))
 
     @property
     def parts(self) -> Parts:

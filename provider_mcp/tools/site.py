@@ -2,9 +2,13 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from pydantic import Field
+
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.models import Result
-from provider_mcp.tools.arguments import InProject, PageNumber, on_text
+from provider_mcp.site.leaks import KeyFinder
+from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
+from provider_mcp.tools.arguments import InProject, Listed, PageNumber, ProjectPath, SiteUrl, on_text
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
 from provider_mcp.workers.remote import Remote
@@ -16,7 +20,19 @@ else:
     credits = Remote("provider_mcp.site.credits")
 
 
-class CreditsRequest(InProject):
+class InPublished(InProject):
+    directory: Annotated[ProjectPath, Field(description="The published folder")] = "site"
+
+
+class AuditRequest(InPublished):
+    site_url: SiteUrl | None = None
+    ignore: Annotated[
+        list[Annotated[str, Field(max_length=300)]],
+        Listed,
+    ] = Field([], max_length=100, description="URLs the host serves, as /api/*")
+
+
+class CreditsRequest(InPublished):
     format: Annotated[
         Literal["html", "markdown", "json"], on_text(lambda text: "markdown" if text == "md" else text.lower())
     ] = "html"
@@ -25,17 +41,27 @@ class CreditsRequest(InProject):
 
 @tool("Write a site's media credits")
 async def site_media_credits(given: CreditsRequest, services: Services, progress: Progress) -> Result:
-    """The photo and video credits (attribution) for all stock media that a website's pages use, ready to
+    """The photo and video credits (attribution) for all stock media in a website, ready to
     paste into its footer."""
     root, slug = services.settings.projects_root, given.project_slug
     return await services.workers.quick.run(
-        credits.credits_for, root=root, slug=slug, format=given.format, page=given.page
+        credits.credits_for, root=root, slug=slug, directory=given.directory, format=given.format, page=given.page
     )
 
 
 @tool("Audit a site's media")
-async def site_media_audit(given: InProject, services: Services, progress: Progress) -> Result:
+async def site_media_audit(given: AuditRequest, services: Services, progress: Progress) -> Result:
     """Check a website before publishing: missing credits, broken links and images, hotlinks, leaked API
     keys, changed, unused or oversized media, missing alt text. Each finding names its fix."""
-    root, keys = services.settings.projects_root, list(services.settings.keys.values())
-    return await services.workers.quick.run(audit.audit, root=root, slug=given.project_slug, keys=keys)
+    settings = services.settings
+    return await services.workers.quick.run(
+        audit.audit,
+        root=settings.projects_root,
+        slug=given.project_slug,
+        keys=KeyFinder(settings.keys.values(), KEY_VARIABLES),
+        marks=MARKS,
+        state_dir=settings.state_dir,
+        directory=given.directory,
+        site_url=given.site_url,
+        ignore=given.ignore,
+    )

@@ -108,7 +108,7 @@ TOO_LARGE = {
 async def test_a_site_past_a_limit(capped, limit):
     (capped.project / "site").mkdir()
     TOO_LARGE[limit](capped.project)
-    for tool in "site_media_audit", "site_media_credits":
+    for tool in ["site_media_audit"] + ["site_media_credits"] * ("nested" not in limit):  # Which parses no page.
         assert f"over the limit of {limit}" in await promptly(capped.call(tool, project_slug=SLUG))
     shutil.rmtree(capped.project)  # Or it would all be searched for keys.
 

@@ -146,7 +146,7 @@ def test_alt_text_and_file_names_stay_in_their_attributes(alt, file):
 @given(texts)
 def test_xmp_is_well_formed_whatever_the_name(name):
     creator = ElementTree.fromstring(attribution.xmp(record(name, None))).find(".//{*}creator/*/*")
-    assert (creator.text or "", len(creator)) == (clean(name), 0)
+    assert (creator.text or "", len(creator)) == (clean(name) or "Unknown", 0)
 
 
 PLACE = "ChIJsimulated00000000000001"

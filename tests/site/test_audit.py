@@ -44,18 +44,17 @@ async def test_one_planted_fault_of_every_code(site):
     assert [(each["code"], each["severity"], each["path"][:19]) for each in site.audit["findings"]] == [
         ("leaked_key", "error", "site/app.js"),
         ("missing_credit", "error", "site/assets/bare.jp"),
+        ("missing_credit", "error", "site/assets/spare.j"),
         ("modified", "error", "site/assets/changed"),
         ("broken_reference", "error", "site/index.html"),
         ("hotlink", "error", "site/index.html"),
-        ("wrong_type", "error", "site/assets/fake.jp"),
         ("bad_record", "error", ".neural-labs/media/"),
-        ("unused", "warning", "site/assets/changed"),
+        ("wrong_type", "warning", "site/assets/fake.jp"),
         ("unused", "warning", "site/assets/spare.j"),
         ("oversized", "warning", "site/assets/huge.pn"),
         ("missing_alt", "warning", "site/index.html"),
         ("used_elsewhere", "warning", "site/assets/photo.j"),
-        ("untracked", "note", "site/assets/fake.jp"),
-        ("untracked", "note", "site/assets/huge.pn"),
+        ("untracked", "note", "site/assets"),
     ]
 
 
@@ -65,9 +64,9 @@ WAYS_TO_REFER = {
         "<picture><source srcset='data:a,b 1x,assets/{} 2x'></picture>",
         "<img alt srcset='data:,x, assets/{}'>",
         "<video poster=' ./assets/{}\n'></video>",
-        "<meta property=og:image content=/assets/{}>",
+        "<meta name=twitter:image content=/assets/{}>",
         '<div style="background: URL(&quot;assets/{}&quot;)">',
-        "<style>@media print {{ a {{ background: image-set('assets/{}' 1x) }} }}</style>",
+        "<style>@media screen {{ a {{ background: image-set('assets/{}' 1x) }} }}</style><a>",
         "<link rel=preload as=image imagesrcset='assets/{} 1x'>",
         "<noscript><img alt src='%61ssets/{}?v=2#top'></noscript>",
         "<svg><image href='assets/{}'/></svg>",
@@ -80,12 +79,14 @@ WAYS_TO_REFER = {
 
 
 async def test_references_are_read_as_people_write_them(site):
+    site.write("styled.html", "<link rel=stylesheet href=css/main.css><a>")
+    site.write("css/main.css", "")
     for path, ways in WAYS_TO_REFER.items():
         for way in ways:
             site.write(path, way.format("photo.jpg"))
             assert await site.findings() == UNCREDITED, way
             site.write(path, way.format("gone.jpg"))
-            assert await site.findings() == [("broken_reference", path), ("unused", PHOTO)], way
+            assert await site.findings() == [*UNCREDITED, ("broken_reference", path), ("unused", PHOTO)], way
         (site.tools.site / path).unlink()
 
 
@@ -226,7 +227,7 @@ async def test_a_tar_archive_audits_the_same_elsewhere(site, start, tmp_path):
 async def test_a_long_list_is_shortened_with_errors_first(site):
     site.page("".join(f"<img src=gone-{number}.jpg>" for number in range(500)))
     assert {code for code, _ in await site.findings()} == {"broken_reference"}
-    assert " of 1000" in site.audit["shortened"]
+    assert " of 501" in site.audit["shortened"]
 
 
 async def test_nesting_past_the_limit_is_refused_and_a_long_page_is_not(site):

@@ -13,6 +13,10 @@ _TAG = re.compile(
 )
 
 
+class TooDeep(Refusal):
+    """Its text follows the name of the page."""
+
+
 def _names(pattern: bytes) -> frozenset[bytes]:
     return frozenset(pattern.split())
 
@@ -43,7 +47,7 @@ def check_nesting(source: bytes) -> None:
                 stack.append(name)
                 depth += name not in _END_IMPLIED
                 if depth > MAX_NESTING:
-                    raise Refusal(f"is over the limit of {MAX_NESTING:,} nested elements. Close its tags.")
+                    raise TooDeep(f"is over the limit of {MAX_NESTING:,} nested elements. Close its tags.")
         elif places[name] and name in _INLINE:
             stack[places[name].pop()] = None
             depth -= name not in _END_IMPLIED

@@ -9,14 +9,13 @@ from tests.support.clients import SLUG
 ODD = """O'Neil "<script>alert(1)</script>" &amp; [x](y) 山田 *a* _b_ `c` \\"""
 
 
-async def test_credits_name_each_used_stock_once_and_clear_the_finding(site):
+async def test_credits_name_each_stock_once_and_clear_the_finding(site):
     _, second, unused, *_ = await site.tools.tokens()
     html = [(await site.tools.add(token, name))["html"] for token, name in ((site.token, "a"), (second, "b"))]
     await site.tools.add(unused, "c")
-    assert await site.credits() == ""
     site.write("index.html", "".join(html) + "<img alt src=assets/photo.jpg>")
-    assert len(await site.credits(format="JSON")) == 2
-    assert [code for code, _ in await site.findings()].count("missing_credit") == 2
+    assert len(await site.credits(format="JSON")) == 3
+    assert [code for code, _ in await site.findings()].count("missing_credit") == 3
     site.write("credits/index.html", await site.credits())
     assert {code for code, _ in await site.findings()} == {"unused"}
 
@@ -24,6 +23,7 @@ async def test_credits_name_each_used_stock_once_and_clear_the_finding(site):
 @pytest.mark.parametrize("form", ["html", "markdown"])
 async def test_a_name_stays_text(site, form):
     site.old_stock("assets/old.jpg", 3, ODD)
+    (site.tools.assets / "photo.jpg").unlink()
     site.write("index.html", "<img alt src=assets/old.jpg>")
     credits = await site.credits(format=form)
     tree = LexborHTMLParser(MarkdownIt().render(credits) if form == "markdown" else credits)

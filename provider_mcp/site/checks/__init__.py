@@ -1,0 +1,1 @@
+"""The audit's checks. Each yields problems, with their fixes."""

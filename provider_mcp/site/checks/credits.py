@@ -1,0 +1,160 @@
+"""Whether the pages give the credits that are owed. One on any page counts, since many sites have a credits page."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from provider_mcp.core.text import clean
+from provider_mcp.site import attribution, documents, formats
+from provider_mcp.site.addresses import Address, outward
+from provider_mcp.site.findings import Problem
+from provider_mcp.site.inventory import credit_key
+from provider_mcp.site.reading import code, html
+from provider_mcp.site.reading.document import Use
+from provider_mcp.site.survey import Survey
+from provider_mcp.store.records import Record
+
+Target = tuple[str, str]  # A host, and the last name in a path or the number that it ends in.
+_MAX_SCRIPT_HINTS = 20
+
+
+def check(survey: Survey) -> Iterator[Problem]:
+    given = _Given(survey)
+    directory = survey.site.in_project("/")
+    tool = "site_media_credits" + (f' with directory "{directory}"' if directory != "site" else "")
+    lacking = [
+        (record, paths, lack) for record, paths in survey.inventory.held.values() if (lack := given.lack(record))
+    ]
+    for number, (record, paths, lack) in enumerate(lacking):
+        fix = f"{lack} Paste the output of {tool} into a page."
+        if number < _MAX_SCRIPT_HINTS and (script := given.script_with(record)):
+            fix = (
+                f"The credit is in {survey.site.show(script)}, which is not run. Paste the output of {tool} into "
+                "an HTML page too, outside any script, or give the built site's folder as directory."
+            )
+        yield survey.problem("missing_credit", sorted(paths, key=lambda path: path not in survey.used), fix)
+    yield from _stale(survey, given, tool)
+    yield from _likely_stock(survey, given)
+
+
+def _stale(survey: Survey, given: "_Given", tool: str) -> Iterator[Problem]:
+    inventory = survey.inventory
+    kept = [record for record, _ in inventory.held.values()]
+    kept += (record for media in inventory.media.values() if not media.resembles for _, record in media.replaced)
+    told = {target for record in kept for target in _targets(record)}
+    for record in {
+        credit_key(each): each for each in inventory.records if credit_key(each) not in inventory.held
+    }.values():
+        if pages := {
+            page: None for each in _targets(record) if each not in told for page in given.linking.get(each, ())
+        }:
+            told.update(_targets(record))
+            fix = f"The site no longer holds {record.page_url}. Replace the credits with the output of {tool}."
+            yield survey.problem("stale_credit", pages, fix)
+
+
+def _likely_stock(survey: Survey, given: "_Given") -> Iterator[Problem]:
+    for marks in survey.marks:
+        linked = {name.lstrip("@") for host, name in given.linking if marks.provider in host.split(".")}
+        for media in survey.inventory.media.values():
+            name = posixpath.basename(media.path)
+            if not (media.records or media.resembles) and re.fullmatch(marks.download_name, name):
+                words = re.split(r"[\W_]+", name.lower())[:20]
+                runs = ("-".join(words[start:end]) for end in range(len(words) + 1) for start in range(end))
+                if linked.isdisjoint(filter(None, runs)):
+                    fix = (
+                        f"It is named like a download from {marks.title}, and has no record or credit. Link to its "
+                        f"page there, or find it with {marks.provider}_search_photos or _videos for site_add_media."
+                    )
+                    yield survey.problem("likely_stock", [media.path], fix)
+
+
+class _Given:
+    """What a site's visitors can see. A page is parsed for it only when it could settle something."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._pages = [path for path in survey.documents if survey.site.extensions[path] in formats.PAGES]
+        self._seen: dict[str, tuple[str, dict[Target, str]]] = {}
+        self._has_link: dict[str, bool] = {}
+        self.linking: dict[Target, dict[str, None]] = defaultdict(dict)
+        targets: dict[Address, Target] = {}
+        for page in self._pages:
+            for reference, (address, _, _) in survey.links.followed[page]:
+                if address.host and reference.use is Use.LINK:
+                    if address not in targets:
+                        targets[address] = _target(address)
+                    self.linking[targets[address]][page] = None
+
+    def lack(self, record: Record) -> str | None:
+        name = _name(record)
+        if not record.is_stock:
+            is_shown = any(_folded(name) in self._read(page)[0] for page in self._pages)
+            return None if is_shown else f'No page shows the credit "{clean(name)}".'
+        read = ((target, self._read(page)) for target in _targets(record) for page in self.linking.get(target, ()))
+        if not any(target in links and _folded(name) in text for target, (text, links) in read):
+            return f"No page has a linked credit for {name}."
+        provider = attribution.provider_name(record)
+        if provider not in self._has_link:
+            self._has_link[provider] = self._links_to(provider, {host for host, _ in _targets(record)})
+        return None if self._has_link[provider] else f"No page links to {provider}."
+
+    def script_with(self, record: Record) -> str | None:
+        needles = _folded(_name(record)), *(host for host, _ in _targets(record))
+        return next((path for path, text in self._scripts if all(needle in text for needle in needles)), None)
+
+    def _links_to(self, provider: str, hosts: set[str]) -> bool:
+        """A link to a creator's profile is not one to the provider, unless it says so."""
+        profiles = set(_targets_of(map(attribution.creator_url, self._survey.inventory.records)))
+        labelled = (
+            (target, self._read(page)[1].get(target))
+            for target, pages in self.linking.items()
+            for page in (pages if target[0] in hosts else ())
+        )
+        return any(label and (target not in profiles or provider.casefold() in label) for target, label in labelled)
+
+    def _read(self, page: str) -> tuple[str, dict[Target, str]]:
+        if page not in self._seen:
+            text, links = html.seen(documents.markup(self._survey.site, page))
+            labels: dict[Target, str] = defaultdict(str)
+            for url, label in links:
+                for target in _targets_of([url]):
+                    labels[target] += f" {_folded(label)}"
+            self._seen[page] = _folded(text) + "".join(labels.values()), dict(labels)
+        return self._seen[page]
+
+    @cached_property
+    def _scripts(self) -> list[tuple[str, str]]:
+        """The text of each file whose code holds the address of a provider's page."""
+        hosts = {host for record, _ in self._survey.inventory.held.values() for host, _ in _targets(record)}
+        return [
+            (path, _folded(code.unescaped(documents.text(self._survey.site, path))))
+            for path, document in self._survey.documents.items()
+            if any(host in hosts for host, _ in _targets_of(document.addresses))
+        ]
+
+
+def _name(record: Record) -> str:
+    return attribution.creator_name(record) if record.is_stock else attribution.words(record)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", clean(text, len(text))).casefold().replace("’", "'")
+
+
+def _targets(record: Record) -> list[Target]:
+    return _targets_of((attribution.creator_url(record), record.page_url))
+
+
+def _targets_of(urls: Iterable[str | None]) -> list[Target]:
+    return [_target(address) for url in urls if (address := outward(url or ""))]
+
+
+def _target(address: Address) -> Target:
+    """Providers serve one page under many paths: in each language, and with or without its title."""
+    name = _folded(address.path.rstrip("/").rpartition("/")[2])
+    number = re.fullmatch(r"(?!@)(?:.*-)?(\d+)", name)
+    return address.site, number[1] if number else name

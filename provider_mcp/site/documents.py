@@ -1,0 +1,53 @@
+"""Reads each of a site's files by its kind."""
+
+from selectolax.lexbor import LexborHTMLParser
+from tinycss2.bytes import decode_stylesheet_bytes
+
+from provider_mcp.core.errors import Refusal
+from provider_mcp.site import formats
+from provider_mcp.site.reading import code, css, html
+from provider_mcp.site.reading.document import Document
+from provider_mcp.site.reading.nesting import TooDeep
+from provider_mcp.site.walk import Published
+
+_READ = {*formats.PARSED, *formats.CODE, *formats.PROSE}
+
+
+def read_documents(site: Published) -> dict[str, Document]:
+    documents = {}
+    for path, extension in site.extensions.items():
+        if extension in _READ:
+            try:
+                documents[path] = _read(site, path, extension)
+            except TooDeep as error:
+                raise Refusal(f"{site.show(path)} {error}") from None
+    return documents
+
+
+def markup(site: Published, path: str) -> bytes:
+    source = site.source(path)
+    return html.without_php(source) if site.extensions[path] == ".php" else source
+
+
+def tree(site: Published, path: str) -> LexborHTMLParser:
+    return html.parse(markup(site, path))
+
+
+def text(site: Published, path: str) -> str:
+    source = site.source(path)
+    if site.extensions[path] == ".css":
+        return str(decode_stylesheet_bytes(source)[0])
+    return source.decode("utf-8-sig", errors="replace")
+
+
+def _read(site: Published, path: str, extension: str) -> Document:
+    if extension == ".css":
+        return css.read_css(text(site, path))
+    if extension in formats.PARSED:
+        page = html.read_html(markup(site, path))
+        if extension == ".php":
+            code.note_mentions(page, html.php_in(site.source(path)))
+        return page
+    if extension in formats.SCRIPTS:
+        return code.read_script(text(site, path))
+    return (code.read_manifest if "manifest" in path else code.read_text)(text(site, path))

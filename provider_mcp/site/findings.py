@@ -1,0 +1,108 @@
+"""The audit's result: one finding for each cause, errors first. docs/audit.md describes each code."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from provider_mcp.core.models import Model, Result
+from provider_mcp.core.text import clean, listed
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: dict[str, Severity] = {
+    "leaked_key": "error",
+    "missing_credit": "error",
+    "modified": "error",
+    "broken_reference": "error",
+    "hotlink": "error",
+    "unsupported_format": "error",
+    "wrong_type": "error",
+    "bad_record": "error",
+    "base_path": "warning",
+    "location_data": "warning",
+    "likely_stock": "warning",
+    "stale_credit": "warning",
+    "share_image": "warning",
+    "unused": "warning",
+    "oversized": "warning",
+    "missing_alt": "warning",
+    "used_elsewhere": "warning",
+    "untracked": "note",
+}
+MOST_ALIKE = 5  # Findings with the same fix. More become one.
+MOST_FOLDERS = 5
+
+
+class Problem(NamedTuple):
+    code: str
+    places: Sequence[str]  # Paths from the project's folder. The first stands for them all.
+    fix: str
+    is_mild: bool = False  # No visitor would meet it, so it is at most a warning.
+
+    @property
+    def severity(self) -> Severity:
+        return "warning" if self.is_mild else SEVERITIES[self.code]
+
+
+class Finding(Model):
+    code: str
+    severity: Severity
+    path: str
+    count: int
+    fix: str
+
+
+class Audit(Result):
+    listing = "findings"
+    how_to_get_the_rest = "Errors come first: fix these and audit again."
+
+    ok: bool
+    findings: list[Finding]
+
+    def report(self) -> str:
+        """For a person at a terminal."""
+        counts = Counter(finding.severity for finding in self.findings)
+        totals = ", ".join(f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items())
+        lines = [
+            f"{each.severity}: {each.code}: {each.path}{f' ({each.count} places)' * (each.count > 1)}\n    {each.fix}"
+            for each in self.findings
+        ]
+        return "\n".join([*lines, f"Audit {'passed' if self.ok else 'failed'}: {totals or 'no findings'}."])
+
+
+def summarise(problems: Iterable[Problem]) -> Audit:
+    findings = [
+        Finding(
+            code=each.code,
+            severity=each.severity,
+            path=clean(each.places[0], 300),
+            count=len(each.places),
+            fix=clean(each.fix, 700),
+        )
+        for each in _folded(problems)
+    ]
+    order = list(SEVERITIES)
+    findings.sort(key=lambda each: (each.severity != "error", order.index(each.code), each.path, each.fix))
+    return Audit(ok=all(finding.severity != "error" for finding in findings), findings=findings)
+
+
+def by_folder(paths: Iterable[str]) -> dict[str, int]:
+    """How many are in each folder. Past `MOST_FOLDERS`, the deepest folders count towards their parents."""
+    counts = Counter(map(posixpath.dirname, paths))
+    while len(counts) > MOST_FOLDERS:
+        deepest = max(folder.count("/") for folder in counts)
+        for folder in [folder for folder in counts if folder and folder.count("/") == deepest]:
+            counts[posixpath.dirname(folder)] += counts.pop(folder)
+    return counts
+
+
+def _folded(problems: Iterable[Problem]) -> Iterator[Problem]:
+    alike: dict[Problem, dict[tuple[str, ...], None]] = defaultdict(dict)
+    for problem in problems:
+        alike[problem._replace(places=())][tuple(problem.places)] = None
+    for problem, each in alike.items():
+        if len(each) <= MOST_ALIKE:
+            yield from (problem._replace(places=places) for places in each)
+        else:
+            places = [place for places in each for place in places]
+            yield problem._replace(places=places, fix=f"{problem.fix} Also: {listed(places[1:])}.")

@@ -1,0 +1,41 @@
+"""What a file's name says that it is."""
+
+SHOWN = {
+    **dict.fromkeys((".jpg", ".jpeg", ".jfif"), "image/jpeg"),
+    **dict.fromkeys((".png", ".apng"), "image/png"),
+    ".webp": "image/webp",
+    ".avif": "image/avif",
+    ".gif": "image/gif",
+    ".bmp": "image/bmp",
+    **dict.fromkeys((".mp4", ".m4v"), "video/mp4"),
+    ".mov": "video/quicktime",
+    ".webm": "video/webm",
+}
+UNSHOWN = {
+    **dict.fromkeys((".heic", ".heif"), "image/heic"),
+    **dict.fromkeys((".tif", ".tiff", ".dng", ".nef", ".arw"), "image/tiff"),
+    ".cr2": "image/x-canon-cr2",
+    ".jxl": "image/jxl",
+    ".psd": "image/vnd.adobe.photoshop",
+    ".avi": "video/x-msvideo",
+    ".wmv": "video/x-ms-asf",
+    ".flv": "video/x-flv",
+    ".mkv": "video/x-matroska",
+    ".ogv": "video/ogg",
+    **dict.fromkeys((".mpg", ".mpeg"), "video/mpeg"),
+}
+MEDIA = SHOWN | UNSHOWN
+SVG = "image/svg+xml"
+SHOWN_TYPES = {*SHOWN.values(), SVG, "image/jpg", "image/apng", "image/vnd.microsoft.icon"}
+SHOWN_CODECS = "h264", "vp8", "vp9", "av1"
+
+PAGES = ".html", ".htm", ".xhtml", ".shtml", ".php"
+SCRIPTS = ".js", ".mjs", ".cjs"
+PARSED = (*PAGES, ".svg", ".css")
+# Not parsed, but searched for the names of media.
+CODE = (
+    *SCRIPTS,
+    *(".json", ".webmanifest", ".jsx", ".ts", ".tsx", ".vue", ".svelte", ".astro", ".scss", ".sass", ".less"),
+    *(".njk", ".liquid", ".hbs", ".ejs", ".pug", ".twig", ".erb", ".jinja", ".j2", ".inc"),
+)
+PROSE = ".md", ".mdx", ".markdown", ".txt", ".xml", ".yml", ".yaml", ".toml", ".csv"

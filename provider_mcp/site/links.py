@@ -1,0 +1,151 @@
+"""Follows every reference in a site to the file that it names."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from provider_mcp.site.addresses import Address, resolve
+from provider_mcp.site.reading.document import Document, Reference, Use
+
+_PAGE_ENDINGS = (
+    *(f"/index{ending}" for ending in (".html", ".htm", ".php", ".xhtml", ".shtml", ".md")),
+    *(".html", ".md"),
+)
+_MAX_BASE_DEPTH = 4
+_BEFORE_A_NAME = re.compile(r"""^|(?<=[\s'(,={}:\[|;!+])""")
+
+
+class Destination(NamedTuple):
+    address: Address
+    path: str | None  # In the published folder, if the address is below the site's.
+    file: str | None  # The file that is served there.
+
+
+class Links:
+    """`home` is the site's address. Without one, a base path is taken from the site's own URLs."""
+
+    def __init__(self, documents: dict[str, Document], files: Collection[str], home: Address | None = None) -> None:
+        self.documents, self.files = documents, files
+        self.home = home or Address("", "/")
+        self._by_ending: dict[str, list[str]] = defaultdict(list)
+        self._by_spelling = {folded(path): path for path in files}
+        for path in files:
+            names = folded(path).split("/")
+            for start in range(1, len(names)):
+                self._by_ending["/".join(names[start:])].append(path)
+        self._follow_all()
+        if not home and (base := self._likely_base()) != "/":
+            self.home = Address("", base)
+            self._follow_all()
+
+    def follow(self, source: str, url: str, use: Use) -> Destination | None:
+        base = self._bases[source]
+        is_page = use in (Use.LINK, Use.FRAME)
+        # Most URLs are the same on every page, or on every page of a folder.
+        key = url, is_page, base.host if url.startswith(("/", "http://", "https://")) else base
+        if key not in self._known:
+            address = resolve(url, base)
+            self._known[key] = address and self.destination(address, is_page)
+        return self._known[key]
+
+    def destination(self, address: Address, is_page: bool) -> Destination:
+        is_below = f"{address.path}/".startswith(self.home.path)
+        if address.host and not (address.site == self.home.site and is_below):
+            return Destination(address, None, None)
+        path = (address.path[len(self.home.path) - 1 :] or "/") if is_below else None
+        return Destination(Address("", address.path), path, path and self.served_at(path, is_page))
+
+    def served_at(self, path: str, is_page: bool) -> str | None:
+        if path in self.files:
+            return path
+        bare = path.rstrip("/")
+        pages = [bare + ending for ending in _PAGE_ENDINGS] + [re.sub(r"\.html$", ".md", path)] if is_page else []
+        return next((page for page in pages if page in self.files), None)
+
+    def named_like(self, text: str) -> list[str]:
+        """The files that text which ends in a name can mean: those with the longest ending in common."""
+        *folders, last = folded(unquote(text)).replace("\\", "/").split("/")
+        last = last[-255:]
+        names = (last[start.start() :] for start in _BEFORE_A_NAME.finditer(last))
+        ending = next((name for name in names if name in self._by_ending), "")
+        for folder in reversed(folders):
+            longer = (f"{name}/{ending}" for name in (folder, _BEFORE_A_NAME.split(folder)[-1]))
+            if not (found := next((each for each in longer if each in self._by_ending), None)):
+                break
+            ending = found
+        return self._by_ending.get(ending, [])
+
+    def users(self) -> dict[str, dict[str, None]]:
+        """For each file, those that refer to it or may do, in order."""
+        users: dict[str, dict[str, None]] = defaultdict(dict)
+        meant: dict[str, list[str]] = {}
+        for source, document in self.documents.items():
+            loose = {text for text in document.mentions if not text.lower().endswith((".html", ".htm"))}
+            for _, (address, path, file) in self.followed[source]:
+                if file:
+                    users[file][source] = None
+                elif address.host and not self.home.host and self._ends_in_a_file(address.path):
+                    loose.add(address.path)  # The site's own address is not known.
+                elif not address.host and (near := self.misspelt(path or address.path)):
+                    users[near][source] = None
+            for text in loose:
+                if text not in meant:
+                    meant[text] = self.named_like(text)
+                for file in meant[text]:
+                    users[file][source] = None
+        return users
+
+    def misspelt(self, path: str) -> str | None:
+        """The file whose path differs only in letter case, or in how its accents are encoded."""
+        for candidate in (path, f"{path.rstrip('/')}/index.html", f"{path}.html"):
+            if found := self._by_spelling.get(folded(candidate)):
+                return found
+        return None
+
+    def _ends_in_a_file(self, path: str) -> bool:
+        return any(rest in self.files for _, rest in _divisions(path, least=0))
+
+    def _follow_all(self) -> None:
+        self._known: dict[tuple[str, bool, str | Address], Destination | None] = {}
+        self._bases = {source: self._base(source, document) for source, document in self.documents.items()}
+        self.followed = {source: list(self._follow(source, each.references)) for source, each in self.documents.items()}
+
+    def _follow(self, source: str, references: Iterable[Reference]) -> Iterator[tuple[Reference, Destination]]:
+        for reference in references:
+            if destination := self.follow(source, reference.url, reference.use):
+                yield reference, destination
+
+    def _base(self, source: str, document: Document) -> Address:
+        here = Address("", self.home.path + source[1 : source.rfind("/") + 1])
+        base = resolve(document.base, here) or here
+        # Unless the site's address is known, that of a <base> is taken to be it.
+        return base if base.host and (self.home.host or base.is_private) else Address("", base.path)
+
+    def _likely_base(self) -> str:
+        """The path below which more root-relative URLs work than at the root."""
+        anchored = {
+            (destination, reference.use is Use.LINK)
+            for source, followed in self.followed.items()
+            for reference, destination in followed
+            if destination.path and (reference.url.lstrip().startswith("/") or self.documents[source].base)
+        }
+        votes: Counter[str] = Counter()
+        for (address, _, file), is_page in anchored:
+            for base, rest in [("/", "")] if file else _divisions(address.path, least=1):
+                # Any missing page is the home page below itself.
+                if file or not (self.served_at(rest, is_page) or "/index.").startswith("/index."):
+                    votes[base] += 1
+        return min(votes, key=lambda base: (-votes[base], len(base), base), default="/")
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def _divisions(path: str, least: int) -> Iterator[tuple[str, str]]:
+    """Each way to read `path` as a base path and the rest, with the slash between them in both."""
+    slashes = [found.start() for found in re.finditer("/", path[:1000])]
+    return ((path[: slash + 1], path[slash:]) for slash in slashes[least : _MAX_BASE_DEPTH + 1])

@@ -1,0 +1,70 @@
+"""Scripts, data and templates. They are not run, so what they name is a possible use and no more."""
+
+import html
+import json
+import re
+from contextlib import suppress
+
+from provider_mcp.site.formats import MEDIA
+from provider_mcp.site.reading.document import Document, Reference, Use
+
+_ENDING = re.compile(rf"\.(?:{'|'.join(extension[1:] for extension in MEDIA)}|html?)\b", re.I)
+_NAME = re.compile(r'[^"`<>\n]*')
+_ADDRESS = re.compile(r"""//[\w.-]++(?::\d+)?/[^\s"'`<>)\\]*+""")
+_ESCAPE = re.compile(r"""\\+(?:u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|x([\da-fA-F]{2})|([/'"]))""")
+_NAME_IS_COMPUTED = re.compile(r"""(?:["'`}#*\]]|%\d*[ds])\Z""")
+_LEADING_IMPORT = re.compile(
+    r"""(?:[\s;]++|//[^\n]*+|/\*.*?\*/)*+(?:import(?:[\w$\s{},*]*?from)?|export[\w$\s{},*]*?from)\s*+(["'])([^"'\n]*+)\1""",
+    re.S,
+)
+
+
+def unescaped(text: str) -> str:
+    """`text` without the escapes of JavaScript, JSON and HTML."""
+    if "\\" in text:
+        text = _ESCAPE.sub(lambda escape: escape[4] or chr(int(escape[1] or escape[2] or escape[3], 16)), text)
+    return html.unescape(text)
+
+
+def note_mentions(document: Document, text: str) -> None:
+    if "." not in text:
+        return
+    text = unescaped(text)
+    document.addresses.update(_ADDRESS.findall(text))
+    start, computes = 0, False
+    for ending in _ENDING.finditer(text):
+        before = text[max(start, ending.start() - 300) : ending.start()]
+        start = ending.end()
+        computes = computes or bool(_NAME_IS_COMPUTED.search(before[-8:]))
+        if name := _NAME.match(before[::-1]):
+            document.mentions.add(name[0][::-1] + ending[0])
+    if computes:
+        document.words.update(re.findall(r"[\w-]+", text))
+
+
+def note_imports(document: Document, script: str) -> None:
+    """Only those at the top, where no string or comment can be mistaken for one."""
+    position = 0
+    while found := _LEADING_IMPORT.match(script, position):
+        position = found.end()
+        if found[2].startswith(("./", "../", "/", "http")):
+            document.references.append(Reference(found[2], Use.MODULE))
+
+
+def read_text(text: str) -> Document:
+    document = Document()
+    note_mentions(document, text)
+    return document
+
+
+def read_script(text: str) -> Document:
+    document = read_text(text)
+    note_imports(document, text)
+    return document
+
+
+def read_manifest(text: str) -> Document:
+    document = read_text(text)
+    with suppress(ValueError, RecursionError, TypeError, KeyError):
+        document.references += (Reference(str(icon["src"]), Use.FILE) for icon in json.loads(text)["icons"])
+    return document

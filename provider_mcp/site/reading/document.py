@@ -1,0 +1,37 @@
+"""What is kept of a file once it has been read."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Use(Enum):
+    LINK = auto()  # Followed by a visitor.
+    FRAME = auto()  # Shown as a page within the page.
+    MEDIA = auto()  # Shown as a picture or clip.
+    SHEET = auto()
+    MODULE = auto()
+    MANIFEST = auto()
+    FILE = auto()  # Fetched in any other way.
+    SPARE = auto()  # Named for browsers that are no longer common, or for none.
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and is called for every URL.
+
+
+class Reference(NamedTuple):
+    url: str
+    use: Use
+    styled: bool = False  # In a style rule, so fetched only where the rule applies.
+    after: tuple[str, ...] = ()  # Alternatives that a browser tries first.
+
+
+@dataclass
+class Document:
+    references: list[Reference] = field(default_factory=list)
+    mentions: set[str] = field(default_factory=set)  # Text that ends in a file's name, which a script may use.
+    addresses: set[str] = field(default_factory=set)  # Absolute URLs that a script may use.
+    words: set[str] = field(default_factory=set)  # Those of any script that puts file names together.
+    base: str = ""
+    is_fragment: bool = False
+    without_alt: list[str] = field(default_factory=list)
+    share_images: list[str] = field(default_factory=list)

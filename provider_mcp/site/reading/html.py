@@ -1,0 +1,237 @@
+"""Pages: what a browser fetches for one, where it lets a visitor go, and what they can read."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from provider_mcp.site.formats import MEDIA, SHOWN_TYPES
+from provider_mcp.site.reading import css
+from provider_mcp.site.reading.code import note_imports, note_mentions
+from provider_mcp.site.reading.document import Document, Reference, Use
+from provider_mcp.site.reading.nesting import check_nesting
+
+Attributes = dict[str, str | None]
+_USES: dict[str, dict[str, Use]] = {  # By attribute, then element.
+    "href": {"a": Use.LINK, "area": Use.LINK, "image": Use.MEDIA, "use": Use.FILE, "feImage": Use.MEDIA},
+    "src": {"img": Use.MEDIA, "video": Use.MEDIA, "audio": Use.FILE, "track": Use.FILE}
+    | dict.fromkeys(("iframe", "frame", "embed"), Use.FRAME),
+    "poster": {"video": Use.MEDIA},
+    "data": {"object": Use.FRAME},
+    "background": dict.fromkeys(("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th"), Use.MEDIA),
+    "formaction": {"button": Use.LINK, "input": Use.LINK},
+    "action": {"form": Use.LINK},
+}
+_USES["xlink:href"] = _USES["href"]
+_RELATIONS = {
+    "stylesheet": Use.SHEET,
+    "modulepreload": Use.MODULE,
+    "manifest": Use.MANIFEST,
+    **dict.fromkeys(("icon", "apple-touch-icon", "apple-touch-icon-precomposed", "preload", "prefetch"), Use.FILE),
+    "mask-icon": Use.SPARE,
+    "image_src": Use.SPARE,
+}
+_INERT = frozenset(("class", "id", "alt", "title", "width", "height", "d", "rel", "type", "name", "role", "sizes"))
+# What lazy loaders copy into `src`, `srcset`, `poster` or a background.
+_LAZY = re.compile(
+    r"data-(?:lazy-|flickity-lazyload-)?(?:src(?:set)?|original|lazy(?:load)?|poster|bg(?:set)?|background)"
+    r"(?:-image|-src)?"
+)
+_A_FILE = re.compile(r"[^\s{\[(][^{|<\n]*?\.[a-zA-Z]\w{1,4}([?#].*)?")
+_SHARED = re.compile(r"(og|twitter):(image|video)(:(url|secure_url|src))?", re.I)
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']*)""", re.I)
+_SCRIPT_TYPE = re.compile(r"(text|application)/(x-)?(java|ecma)script|", re.I)
+_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
+_UNSEEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_WHOLE = re.compile(rb"<(?:!doctype|html|head|body|title)[\s>]", re.I)
+_PHP = re.compile(rb"<\?(?!xml).*?(?:\?>|\Z)", re.S)
+
+
+class Seen(NamedTuple):
+    text: str
+    links: list[tuple[str, str]]  # URL and label.
+
+
+def parse(source: bytes) -> LexborHTMLParser:
+    check_nesting(source)
+    if b"charset" in source[:1024].lower() or source.startswith(codecs.BOM_UTF8) or _is_utf8(source):
+        return LexborHTMLParser(source, encoding=True)
+    return LexborHTMLParser(source.decode("windows-1252", errors="replace"))  # As browsers do.
+
+
+def _is_utf8(source: bytes) -> bool:
+    return source.isascii() or source.decode(errors="ignore").encode() == source
+
+
+def without_php(source: bytes) -> bytes:
+    """The HTML around the code, which leaves a placeholder."""
+    return _PHP.sub(b"{{}}", source)
+
+
+def php_in(source: bytes) -> str:
+    return b"\n".join(_PHP.findall(source)).decode(errors="replace")
+
+
+def read_html(source: bytes) -> Document:
+    page = Document(is_fragment=not _WHOLE.search(source))
+    _read(page, parse(source), depth=0)
+    page.references = list(dict.fromkeys(page.references))
+    return page
+
+
+def seen(source: bytes) -> Seen:
+    """What a visitor can read. Style sheets are not applied."""
+    tree = parse(source)
+    for node in reversed(tree.css("script, style, head, [hidden], [style]")):  # Children before their parents.
+        attributes = node.attributes
+        if (
+            node.tag in ("script", "style", "head")
+            or "hidden" in attributes
+            or _UNSEEN.search(attributes["style"] or "")
+        ):
+            if node.tag == "html":
+                return Seen("", [])
+            node.decompose()
+    links = [(node.attributes["href"] or "", node.text().strip() or _label(node)) for node in tree.css("a[href]")]
+    return Seen(tree.root.text() if tree.root else "", [link for link in links if link[1]])
+
+
+def _label(link: LexborNode) -> str:
+    image = link.css_first("img[alt]")
+    return (image.attributes["alt"] or "") if image else ""
+
+
+def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
+    found, unread = page.references, []
+    for node in tree.css("*"):
+        tag, attributes = node.tag or "", node.attributes
+        for name, value in attributes.items():
+            if name in _INERT or not value:
+                continue
+            if name in _USES and (use := _USES[name].get(tag)):
+                found.append(Reference(value, Use.FILE if use is Use.LINK and "download" in attributes else use))
+            elif name == "style":
+                found += css.references(value, styled=False)
+            elif name == "srcdoc" and depth < 3:
+                _read(page, parse(value.encode()), depth + 1)
+            elif name.startswith("data-") and _LAZY.fullmatch(name):
+                found += _lazy(name, value, tag)
+                unread.append(value)
+            elif name in ("src", "poster") and "-" in tag and _A_FILE.fullmatch(value):  # A custom element.
+                found.append(Reference(value, Use.FILE))
+            elif "." in value and (tag, name) not in _READ_BELOW:
+                unread.append(value)
+        if reader := _ELEMENTS.get(tag):
+            reader(page, node, attributes)
+    note_mentions(page, "\n".join(unread))
+
+
+def _candidates(srcset: str | None, use: Use) -> Iterator[Reference]:
+    return (Reference(match[1].rstrip(","), use) for match in _CANDIDATE.finditer(srcset or ""))
+
+
+def _lazy(name: str, value: str, tag: str) -> Iterator[Reference]:
+    """Scripts keep other things in these attributes too, so only what names a file counts."""
+    named = _candidates(value, Use.FILE) if name.endswith("set") else [Reference(value.strip(), Use.FILE)]
+    for url, *_ in [*css.references(f"background:{value}")] or named:
+        if (file := _A_FILE.fullmatch(url)) or "//" in url:
+            shown = file and url.removesuffix(file[1] or "").lower().endswith(tuple(MEDIA)) and tag != "source"
+            yield Reference(url, Use.FRAME if tag == "iframe" else Use.MEDIA if shown else Use.FILE)
+
+
+def _image(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    page.references += _candidates(attributes.get("srcset"), Use.MEDIA)
+    is_named = "alt" in attributes or "aria-label" in attributes or ":alt" in attributes
+    if not is_named and attributes.get("role") not in ("presentation", "none"):
+        page.without_alt.append(attributes.get("src") or "")
+
+
+def _source(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    """Browsers pass over a type that they cannot show."""
+    kind = (attributes.get("type") or "").strip().lower()
+    page.references += _candidates(attributes.get("srcset"), Use.MEDIA if kind in {"", *SHOWN_TYPES} else Use.FILE)
+
+
+def _player(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    """Browsers take the first source that works, so only the last has no fallback."""
+    sources = [source.attributes for source in node.css("source[src]")]
+    tried: tuple[str, ...] = ()
+    for source in sources:
+        use = Use.MEDIA if node.tag == "video" and source is sources[-1] else Use.FILE
+        page.references.append(Reference(source["src"] or "", use, after=tried))
+        if "media" not in source:
+            tried = (*tried[:8], source["src"] or "")
+
+
+def _input(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    if (attributes.get("type") or "").lower() == "image":
+        page.references.append(Reference(attributes.get("src") or "", Use.MEDIA))
+
+
+def _link(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    relations = (attributes.get("rel") or "").lower().split()
+    if attributes.get("as") == "style":
+        relations.insert(0, "stylesheet")
+    if use := next((_RELATIONS[name] for name in relations if name in _RELATIONS), None):
+        page.references.append(Reference(attributes.get("href") or "", use))
+        page.references += _candidates(attributes.get("imagesrcset"), Use.FILE)
+
+
+def _meta(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    name = (attributes.get("property") or attributes.get("name") or attributes.get("itemprop") or "").lower()
+    content = attributes.get("content") or ""
+    if _SHARED.fullmatch(name):
+        page.references.append(Reference(content, Use.MEDIA if "image" in name else Use.FRAME))
+        if name.startswith("og:image"):
+            page.share_images.append(content)
+    elif name in ("image", "msapplication-tileimage"):
+        page.references.append(Reference(content, Use.SPARE))
+    elif (attributes.get("http-equiv") or "").lower() == "refresh" and (refresh := _REFRESH.match(content)):
+        page.references.append(Reference(refresh[1], Use.LINK))
+    else:
+        note_mentions(page, content)
+
+
+def _script(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    kind = (attributes.get("type") or "").strip().lower()
+    if source := attributes.get("src"):
+        runs = _SCRIPT_TYPE.fullmatch(kind) and "nomodule" not in attributes
+        page.references.append(Reference(source, Use.MODULE if kind == "module" else Use.FILE if runs else Use.SPARE))
+        return
+    text = node.text()
+    note_mentions(page, text)
+    if kind == "module":
+        note_imports(page, text)
+
+
+def _base(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    page.base = page.base or attributes.get("href") or ""
+
+
+def _style(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    page.references += css.references(node.text())
+
+
+def _template(page: Document, node: LexborNode, attributes: Attributes) -> None:
+    note_mentions(page, node.html or "")
+
+
+_ELEMENTS = {
+    "img": _image,
+    "source": _source,
+    "video": _player,
+    "audio": _player,
+    "input": _input,
+    "link": _link,
+    "meta": _meta,
+    "script": _script,
+    "base": _base,
+    "style": _style,
+    "template": _template,
+}
+_READ_BELOW = {
+    *((tag, "src") for tag in ("source", "input", "script")),
+    *(("img", "srcset"), ("source", "srcset"), ("link", "imagesrcset"), ("link", "href"), ("meta", "content")),
+}

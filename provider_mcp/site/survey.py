@@ -1,0 +1,37 @@
+"""All that is known of a published folder, for the checks to judge."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from provider_mcp.core.marks import StockMarks
+from provider_mcp.media import traits
+from provider_mcp.site.addresses import Address
+from provider_mcp.site.documents import read_documents
+from provider_mcp.site.findings import Problem
+from provider_mcp.site.inventory import Inventory, Media
+from provider_mcp.site.links import Links
+from provider_mcp.site.walk import Published
+from provider_mcp.store.folder import Folder
+
+
+class Survey:
+    def __init__(self, project: Folder, site: Published, home: Address | None, marks: Sequence[StockMarks]) -> None:
+        self.project, self.site, self.marks = project, site, marks
+        self.documents = read_documents(site)
+        self.links = Links(self.documents, site.sizes, home)
+        self.inventory = Inventory(project, site)
+
+    @cached_property
+    def used(self) -> set[str]:
+        return set(self.links.users())
+
+    def traits(self, media: Media) -> traits.Traits:
+        if media.is_rendition:
+            return traits.Traits()
+        with suppress(FileNotFoundError), self.site.open(media.path) as file:
+            return traits.of_clip(file) if media.holds.startswith("video/") else traits.of_picture(file)
+        return traits.Traits()
+
+    def problem(self, code: str, paths: Iterable[str], fix: str, is_mild: bool = False) -> Problem:
+        return Problem(code, [self.site.in_project(path) for path in paths], fix, is_mild)
