@@ -21,7 +21,7 @@ else:
 
 
 class InPublished(InProject):
-    directory: Annotated[ProjectPath, Field(description="The published folder")] = "site"
+    directory: ProjectPath = "site"
 
 
 class AuditRequest(InPublished):
@@ -29,7 +29,7 @@ class AuditRequest(InPublished):
     ignore: Annotated[
         list[Annotated[str, Field(max_length=300)]],
         Listed,
-    ] = Field([], max_length=100, description="URLs the host serves, as /api/*")
+    ] = Field([], max_length=100, description="Host-served, as /api/*")
 
 
 class CreditsRequest(InPublished):
@@ -41,8 +41,7 @@ class CreditsRequest(InPublished):
 
 @tool("Write a site's media credits")
 async def site_media_credits(given: CreditsRequest, services: Services, progress: Progress) -> Result:
-    """The photo and video credits (attribution) for all stock media in a website, ready to
-    paste into its footer."""
+    """The credits (attribution) for the stock media in a website, to paste into its footer."""
     root, slug = services.settings.projects_root, given.project_slug
     return await services.workers.quick.run(
         credits.credits_for, root=root, slug=slug, directory=given.directory, format=given.format, page=given.page
@@ -51,8 +50,8 @@ async def site_media_credits(given: CreditsRequest, services: Services, progress
 
 @tool("Audit a site's media")
 async def site_media_audit(given: AuditRequest, services: Services, progress: Progress) -> Result:
-    """Check a website before publishing: missing credits, broken links and images, hotlinks, leaked API
-    keys, changed, unused or oversized media, missing alt text. Each finding names its fix."""
+    """Check a website's directory before publishing: credits, broken links and images, leaked keys. Each
+    finding names its fix."""
     settings = services.settings
     return await services.workers.quick.run(
         audit.audit,
