@@ -58,10 +58,18 @@ class Site:
         stored.write_text(json.dumps(record))
         return stored
 
-    async def findings(self):
-        self.audit = await self.tools.ok("site_media_audit", project_slug=SLUG)
+    async def findings(self, **arguments):
+        self.audit = await self.tools.ok("site_media_audit", project_slug=SLUG, **arguments)
         assert self.audit["ok"] == all(finding["severity"] != "error" for finding in self.audit["findings"])
         return [(finding["code"], finding["path"].removeprefix("site/")) for finding in self.audit["findings"]]
+
+    async def errors(self, **arguments):
+        found = zip(await self.findings(**arguments), self.audit["findings"], strict=True)
+        return [each for each, finding in found if finding["severity"] == "error"]
+
+    def fix(self):
+        """Of the last audit's first finding."""
+        return self.audit["findings"][0]["fix"]
 
     async def credits(self, **arguments):
         return (await self.tools.ok("site_media_credits", project_slug=SLUG, **arguments))["credits"]
