@@ -1,4 +1,4 @@
-"""What the whole job costs an agent: the demo's six photos and a video, from search to a clean audit."""
+"""What the whole job costs an agent: six photos and a video from search to a clean audit, and a revision."""
 
 import json
 from collections.abc import AsyncIterator
@@ -8,7 +8,7 @@ from mcp import Client
 from benchmarks.rig import Rig, timed
 from benchmarks.table import Target
 from provider_mcp.demo.launch import serving
-from provider_mcp.demo.run import Agent, build_site
+from provider_mcp.demo.studio import Agent, Site
 
 
 async def measure(rig: Rig) -> AsyncIterator[Target]:
@@ -19,8 +19,14 @@ async def measure(rig: Rig) -> AsyncIterator[Target]:
                 listed = [
                     each.model_dump(by_alias=True, exclude_none=True) for each in (await client.list_tools()).tools
                 ]
-                agent = Agent(client, quiet=True)
-                seconds = await timed(build_site(agent, rig.projects))
-    yield Target("The whole job: calls", agent.calls, most=8, detail=f"{seconds:.1f} s")
-    yield Target("The whole job: characters read", agent.read, most=30_000, detail=f"{agent.written:,} written")
+                site, first, later = Site(rig.projects), Agent(client, quiet=True), Agent(client, quiet=True)
+                seconds = await timed(site.build(first, with_owners_photo=False))
+                await site.revise(later)
+    yield Target("The whole job: calls", first.calls, most=4, detail=f"{seconds:.1f} s")
+    yield Target("The whole job: characters read", first.read, most=12_500)
+    yield Target("The whole job: characters written", first.written, most=1_100)
+    detail = f"{later.read:,} characters read, {later.written:,} written"
+    yield Target(
+        "A day later, swap the hero, square three cards, drop a photo: calls", later.calls, most=5, detail=detail
+    )
     yield Target("`tools/list`: characters", len(json.dumps(listed, separators=(",", ":"))), most=14_000)

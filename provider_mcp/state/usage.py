@@ -28,6 +28,7 @@ _SCHEMA = (
 # Days with a count, not days of the calendar: a clock that jumps ahead must not wipe the rest.
 DAYS_KEPT = {"requests": 1100, "google_calls": 10_000}
 LOCK_SECONDS = 5.0
+GATHER_SECONDS = 0.1  # Free requests within this time share one write.
 
 
 @dataclass
@@ -73,7 +74,7 @@ class Usage:
         """Counts a free request, in the background. One that cannot be counted is made all the same."""
         with self._unwritten_lock:
             if not self._unwritten:
-                self._thread.submit(self._write_free)
+                asyncio.get_running_loop().call_later(GATHER_SECONDS, self._thread.submit, self._write_free)
             self._unwritten[Entry(today(), provider, _tab().tool, "")] += 1
 
     @asynccontextmanager

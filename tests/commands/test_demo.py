@@ -25,8 +25,8 @@ def demo(command, folder):
     assert done.returncode == 0, done.stderr
     assert "SIMULATED" in done.stdout
     calls, read = re.search(r"(\d+) calls, ([\d,]+) characters read", done.stdout).groups()
-    assert int(calls) <= 8
-    assert int(read.replace(",", "")) <= 30_000
+    assert int(calls) == 5  # One is for the owner's photos.
+    assert int(read.replace(",", "")) <= 12_500
     page = Path(done.stdout.splitlines()[-1].removeprefix("Open the page: "))
     assert page.is_file()
     return page
@@ -43,7 +43,7 @@ def address(tmp_path_factory):
         web.shutdown()
 
 
-@pytest.mark.parametrize(("width", "hero", "wide"), [(390, 480, 480), (1440, 1920, 1280)])
+@pytest.mark.parametrize(("width", "hero", "wide"), [(390, "phone-828", 480), (1440, "1920", 1920)])
 def test_the_page_in_chromium(address, width, hero, wide):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=need("chromium"))
@@ -62,12 +62,12 @@ def test_the_page_in_chromium(address, width, hero, wide):
             page.wait_for_function("it => it.naturalWidth || it.currentTime > 0.2", arg=media.element_handle())
 
         assert held
-        cards = {f"{name}-480.webp" for name in ("morning", "evening", "night")}
-        assert set(fetched) == {"", f"hero-{hero}.webp", f"shore-{wide}.webp", "lake.mp4", "lake-poster.webp"} | cards
+        cards = {f"{name}-480.avif" for name in ("morning", "evening", "night")}
+        assert set(fetched) == {"", f"hero-{hero}.avif", f"cabin-{wide}.avif", "lake.mp4", "lake-poster.webp"} | cards
         assert (failed, page.evaluate("window.shift"), page.evaluate("document.body.scrollHeight")) == ([], 0, height)
         assert page.evaluate("document.documentElement.scrollWidth") == width
         credits = page.locator(".media-credits a[href^='https://www.pexels.com/@']").all()
-        assert [link.is_visible() for link in credits] == [True] * 7
+        assert [link.is_visible() for link in credits] == [True] * 5
         browser.close()
 
 
