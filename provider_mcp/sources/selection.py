@@ -3,7 +3,6 @@
 import hmac
 import re
 import time
-from functools import lru_cache
 from typing import NamedTuple
 
 from itsdangerous import BadSignature, TimestampSigner
@@ -44,13 +43,8 @@ class Selections:
     def __init__(self, key: bytes) -> None:
         # The key is random and has no other use, so nothing is derived from it.
         self._signer = TimestampSigner(key, key_derivation="none", algorithm=_Truncated())
-        # Signing is half the work of a cached search, and a token changes only with the second.
-        self._in_second = lru_cache(256)(self._sign)
 
     def sign(self, selection: Selection) -> str:
-        return self._in_second(selection, int(time.time()))
-
-    def _sign(self, selection: Selection, second: int) -> str:
         letter = _LETTERS[selection.provider, selection.kind]
         return self._signer.sign(f"{letter}{selection.search_tag}{selection.media_id:x}").decode()
 
