@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = App(
     name="provider-mcp",
-    help="Google Places, Geocoding, KLIPY and Pexels for website-building agents.",
+    help="Places, stock and the owner's own photos for website-building agents.",
     version=__version__,
     default_parameter=Parameter(negative=(), show_default=False),
 )

@@ -141,9 +141,8 @@ class Codex(Agent):
     def _use(self, **item):
         call = f"call_{uuid.uuid4().hex}"
         self.request = yield self._reply(item | {"call_id": call})
-        (output,) = [
-            each["output"] for each in self.request["input"] if each.get("call_id") == call and "output" in each
-        ]
+        _, answer = [each for each in self.request["input"] if each.get("call_id") == call]
+        output = answer["output"]
         parts = [{"text": output}] if isinstance(output, str) else output
         text = "".join(part.get("text", "") for part in parts).split("Output:", 1)[-1].strip()
         return Shown(text, [picture(part["image_url"]) for part in parts if "image_url" in part])
