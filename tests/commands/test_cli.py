@@ -11,6 +11,7 @@ from fastmcp import Client
 from fastmcp.client.transports import StdioTransport, StreamableHttpTransport
 
 from provider_mcp.demo import launch
+from provider_mcp.tools.toolbox import TOOLS
 from tests.support.clients import SLUG, Tools
 
 
@@ -73,7 +74,16 @@ def test_the_log_level_may_be_in_the_env_file(run, tmp_path):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["--help", "--version", "call site_media_audit", "doctor", f"audit {SLUG}", f"credits {SLUG}", "demo demo"],
+    [
+        "--help",
+        "--version",
+        "call site_media_audit",
+        "doctor",
+        "usage",
+        f"audit {SLUG}",
+        f"credits {SLUG}",
+        "demo demo",
+    ],
 )
 def test_a_command_ends_quietly_when_its_reader_has_left(run, tmp_path, arguments):
     (tmp_path / "projects" / SLUG / "site").mkdir(parents=True)
@@ -118,7 +128,7 @@ async def test_stdio_gives_the_same_tools_with_progress(tmp_path, simulator):
 
     async with Client(transport, progress_handler=note) as client:
         tools = Tools(client, tmp_path)
-        assert len(await client.list_tools()) == 14
+        assert {tool.name for tool in await client.list_tools()} == TOOLS.keys()
         await tools.download(await tools.token())
     assert progress[-1] == 1
 
@@ -138,16 +148,16 @@ def test_with_no_keys_the_server_is_healthy_and_doctor_says_what_is_missing(run,
         port = server.origin.rpartition(":")[2]
         done = run("doctor", NEURAL_LABS_WORKSPACE_MCP_PORT=port)
         assert "in use" in run("serve", NEURAL_LABS_WORKSPACE_MCP_PORT=port).stderr
-    del health["toolDetails"]
+    del health["toolDetails"], health["providerDetails"]
     assert health == {
         "status": "ok",
         "providerStatus": {},
-        **dict.fromkeys(["googleConfigured", "klipyConfigured", "pexelsConfigured"], False),
-        "providers": dict.fromkeys(["googlePlaces", "googleGeocoding", "klipy", "pexels"], False),
-        "tools": ["site_record_edit", "site_media_credits", "site_media_audit"],
+        **dict.fromkeys(["googleConfigured", "klipyConfigured", "pexelsConfigured", "pixabayConfigured"], False),
+        "providers": dict.fromkeys(["googlePlaces", "googleGeocoding", "klipy", "pexels", "pixabay"], False),
+        "tools": [name for name in TOOLS if name.startswith("site_")],
     }
     assert done.returncode == 0
-    assert done.stdout.count("_API_KEY: missing") == 3
+    assert done.stdout.count("_API_KEY: missing") == 4
     assert "server: healthy" in done.stdout
 
 
@@ -156,10 +166,10 @@ def test_doctor_calls_providers_only_when_live(run, simulator):
     assert simulator.traffic()["counts"] == {}
     done = run("doctor", "--live", **simulator.env | {"KLIPY_API_KEY": "a-mistaken-key"})
     assert done.returncode == 1
-    assert done.stdout.count(": answers") == 3
+    assert done.stdout.count(": answers") == 8  # Four APIs and four media hosts.
     assert "FAIL  KLIPY: KLIPY rejected the key" in done.stdout
     assert "a-mistaken-key" not in done.stdout
-    assert list(simulator.traffic()["counts"].values()) == [1] * 4
+    assert simulator.count("places.googleapis.com") == simulator.count("maps.googleapis.com") == 1
     assert "499 of 500 Google calls left" in run("doctor").stdout
 
 

@@ -5,9 +5,11 @@ import json
 import signal
 import socket
 import subprocess
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
+import psutil
 import pytest
+from PIL import Image
 
 from provider_mcp.core.models import MAX_REQUEST_BYTES
 from provider_mcp.demo import launch
@@ -89,6 +91,27 @@ async def test_a_stdio_client_that_leaves_during_a_call_ends_the_server_quietly(
             requests.flush()
             await until(lambda: simulator.count("api.klipy.com"))
         assert (server.stderr.read(), server.wait(30)) == (b"", 0)
+
+
+async def test_a_stdio_client_that_leaves_during_an_add_leaves_no_worker_or_message(tmp_path):
+    environment = launch.scratch_environment(tmp_path, {"NEURAL_LABS_LOG_LEVEL": "warning"})
+    (tmp_path / "projects/cafe").mkdir()
+    Image.effect_noise((2400, 1600), 40).save(tmp_path / "projects/cafe/shop.jpg")
+    add = {"project_slug": "cafe", "items": [{"source": "shop.jpg", "name": "shop", "role": "hero"}]}
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*launch.COMMAND, "serve", "--stdio"], cwd=tmp_path, env=environment, **streams) as server:
+        with server.stdin, server.stdout:
+            server.stdin.write(b"%s\n%s\n" % (INITIALIZE, tool_call("site_add_media", add)))
+            server.stdin.flush()
+            await until(psutil.Process(server.pid).children)
+            workers = psutil.Process(server.pid).children()
+        assert (server.stderr.read(), server.wait(30)) == (b"", 0)
+    await until(lambda: not any(map(alive, workers)))
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 def test_ctrl_c_ends_stdio_while_its_input_is_open(stdio):
