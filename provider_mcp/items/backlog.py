@@ -1,9 +1,9 @@
 """Work that outlives the call that asked for it, so that a busy machine throws none away."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from contextlib import asynccontextmanager
 from typing import Generic, TypeVar
-from weakref import WeakValueDictionary
 
 from provider_mcp.core.errors import Refusal
 
@@ -17,7 +17,7 @@ KEPT_SECONDS = 600.0  # For a failure that no call was there to see.
 class Backlog(Generic[T]):
     def __init__(self) -> None:
         self._tasks: dict[Hashable, asyncio.Task[T]] = {}
-        self._turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+        self._turns: dict[asyncio.Event, tuple[Hashable, Hashable]] = {}
 
     async def join(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
         """Waits for the work under `key`, starting it if need be. It goes on when the caller gives up."""
@@ -30,9 +30,18 @@ class Backlog(Generic[T]):
         self._forget(key, task)
         return task.result()
 
-    def turn(self, subject: Hashable) -> asyncio.Lock:
-        """Work on one subject goes in the order in which it was asked for."""
-        return self._turns.setdefault(subject, asyncio.Lock())
+    @asynccontextmanager
+    async def turn(self, changes: Hashable, reads: Hashable = None) -> AsyncIterator[None]:
+        """Work goes in the order in which it was asked for, wherever one changes what another changes or reads."""
+        earlier = [done for done, theirs in self._turns.items() if changes in theirs or reads == theirs[0]]
+        self._turns[mine := asyncio.Event()] = changes, reads
+        try:
+            for done in earlier:
+                await done.wait()
+            yield
+        finally:
+            del self._turns[mine]
+            mine.set()
 
     async def close(self) -> None:
         for task in (tasks := list(self._tasks.values())):

@@ -77,9 +77,13 @@ async def sheet_of(workshop: Workshop, project: Folder, entries: Sequence[tuple[
     with ExitStack() as held:
         stills = [held.enter_context(memory_file()) for _ in entries]
 
+        lane = workshop.workers.quick
+        few = asyncio.Semaphore(lane.width)  # Or a short job would queue behind them all.
+
         async def draw(parts: Parts | None, still: BinaryIO) -> None:
-            with suppress(Refusal):
-                await workshop.workers.quick.run(render.still, _opened(project, parts, held), still)
+            async with few:
+                with suppress(Refusal):
+                    await lane.run(render.still, _opened(project, parts, held), still)
 
         async with asyncio.TaskGroup() as group:
             for (_, parts), still in zip(entries, stills, strict=True):

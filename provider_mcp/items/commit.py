@@ -11,7 +11,7 @@ from provider_mcp.items.originals import Original, damaged
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts
-from provider_mcp.store.records import Record
+from provider_mcp.store.records import ORIGINALS, Record
 from provider_mcp.store.staging import Staged, clear_leftovers
 from provider_mcp.store.transaction import settle, taken, transaction
 
@@ -74,6 +74,12 @@ def remove(project: Folder, name: str) -> list[Item]:
         if not history.ours:
             settle(project, file_of(name, "")[:-1])
         return history.items
+
+
+def can_come_back(project: Folder, item: Item) -> bool:
+    with suppress(OSError, Refusal), project.descend(ORIGINALS) as folder:
+        return bool(item.original and folder.stat(item.original))
+    return False
 
 
 def _refuse_taken(project: Folder, paths: Iterable[Parts]) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.items.item import TOOL, Item, file_of
+from provider_mcp.items.item import TOOL, Item, file_of, words_of
 from provider_mcp.media.cut import Cut, Focus, Rendered, Rendition, Role, Slot
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
@@ -28,7 +28,7 @@ def items_named(project: Folder, name: str) -> list[Item]:
             if entry.name.startswith(stem) and ITEM_ENDING.match(ending := entry.name[len(stem) :]):
                 for record in _records(project, folder, entry.name):
                     families[record.stock, ending.endswith(".jpg")][ending] = record
-    return list(map(_item, families.values()))
+    return [_item(name, records) for records in families.values()]
 
 
 def repeated(item: Item, asked: Cut) -> Item | None:
@@ -67,7 +67,7 @@ def _records(project: Folder, folder: Folder, name: str) -> list[Record]:
     ]
 
 
-def _item(records: dict[str, Record]) -> Item:
+def _item(name: str, records: dict[str, Record]) -> Item:
     slots: dict[str, Slot] = {".mp4": "video", "-poster.webp": "poster"}
     files = sorted(
         (
@@ -89,6 +89,7 @@ def _item(records: dict[str, Record]) -> Item:
         stock=first.stock,
         origins=[first.origin],
         cut=cut,
+        alt=words_of(name),
         rendered=Rendered(tuple(files), trimmed_to_seconds=first.trimmed_to_seconds),
         digests={ending: str(record.blake3) for ending, record in records.items()},
     )

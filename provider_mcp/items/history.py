@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from blake3 import blake3
@@ -17,9 +18,8 @@ from pydantic import ValidationError
 from provider_mcp.core.errors import Refusal, explain
 from provider_mcp.core.models import Model
 from provider_mcp.items import first_release
-from provider_mcp.items.item import Family, Item, file_of, plain_name
+from provider_mcp.items.item import Family, Item, file_of, name_in
 from provider_mcp.store import content
-from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.records import Record, records_of
@@ -47,18 +47,19 @@ class History:
         self._folder = (*ITEMS, blake3(name.encode()).hexdigest(16))
         self._entries = dict(_entries(project, self._folder))
         states = [entry.items for entry in self._entries.values()] or [first_release.items_named(project, name)]
-        self.items = states[-1]
+        self._states, self.items = states, states[-1]
         self.former = [item for items in reversed(states[:-1]) for item in items]
         made: dict[str, set[str]] = defaultdict(set)
         for item in (item for items in states for item in items):
             for ending, digest in item.digests.items():
                 made[ending].add(digest)
-        self._found = dict(self._look_for(list(made)))
-        self.ours = {ending: found for ending, found in self._found.items() if found.digest in made[ending]}
+        there = dict(self._look_for(list(made)))
+        self.ours = {ending: found for ending, found in there.items() if found.digest in made[ending]}
+        self._changed = {each for each in there.keys() - self.ours if not self._is_anothers(each, there[each].digest)}
 
     def is_live(self, item: Item) -> bool:
         """False once it is removed."""
-        return not self.ours.keys().isdisjoint(item.digests)
+        return any(ending in self.ours or ending in self._changed for ending in item.digests)
 
     def size(self, ending: str) -> int:
         return self.ours[ending].stat.st_size
@@ -68,6 +69,18 @@ class History:
 
     def holds(self, ending: str, digest: str) -> bool:
         return ending in self.ours and self.ours[ending].digest == digest
+
+    def of(self, family: Family) -> Item | None:
+        return next((item for item in self.items if item.family == family), None)
+
+    def last_showing(self, identity: str, family: Family) -> Item | None:
+        return next((it for it in (*self.items, *self.former) if it.family == family and it.is_from(identity)), None)
+
+    def replaced_by(self, item: Item) -> Item | None:
+        for later, earlier in pairwise(reversed(self._states)):
+            if item not in earlier:
+                return next((each for each in earlier if each not in later), None)
+        return None
 
     def meant(self, family: Family | None = None) -> Item | None:
         """The item that the name alone means, or rather that of `family`."""
@@ -79,7 +92,7 @@ class History:
 
     def refuse_changes_to(self, item: Item) -> None:
         for ending in item.digests:
-            if ending in self._found and ending not in self.ours:
+            if ending in self._changed:
                 raise changed(file_of(self.name, ending))
 
     def append(self, steps: Transaction, items: Sequence[Item]) -> None:
@@ -91,6 +104,12 @@ class History:
             if not number or self._entries[number].items != state:
                 entry = self._entries[number + 1] = Entry(schema_version=1, name=self.name, items=state)
                 steps.write((*self._folder, f"{number + 1}.json"), entry.model_dump_json(indent=2, exclude_none=True))
+
+    def _is_anothers(self, ending: str, digest: str | None) -> bool:
+        """As `hero-phone` may have a file name that `hero` has given up."""
+        path = "/".join(file_of(self.name, ending))
+        sound, _ = records_of(self._project, digest) if digest else ([], [])
+        return any(record.relative_path == path and record.item not in (None, self.name) for _, record in sound)
 
     def _look_for(self, endings: list[str]) -> Iterator[tuple[str, Found]]:
         with suppress(FileNotFoundError), self._project.descend(file_of(self.name, "")[:-1]) as folder:
@@ -116,19 +135,14 @@ def all_names(project: Folder) -> tuple[list[str], list[Refusal]]:
 
 
 def history_of(project: Folder, written: str) -> History | None:
-    """For an argument that may as well be something else."""
-    try:
-        name = plain_name(written)
-    except Refusal:
-        return None
-    return History(project, name)
+    return History(project, name) if (name := name_in(written)) else None
 
 
 def origins_of(project: Folder, name: str) -> tuple[list[Record], str | None]:
     """The records that an edit of this item inherits from, and the digest of its original."""
     if not (history := history_of(project, name)) or not (item := history.meant()):
         return [], None
-    sound, damaged = records_of(project, Digests(0, next(iter(item.digests.values())), ""))
+    sound, damaged = records_of(project, next(iter(item.digests.values())))
     if damaged:
         raise damaged[0].refusal()
     return [record for _, record in sound], item.original_digest

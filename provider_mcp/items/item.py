@@ -1,6 +1,7 @@
 """An item: one named picture or clip of a site, with all its files. docs/provenance.md gives the stored form."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -39,6 +40,10 @@ class Item(Model):
         return family_of(self.kind, self.cut.role)
 
     @property
+    def files(self) -> tuple[Rendition, ...]:
+        return (*self.rendered.files, *self.aliases)
+
+    @property
     def original_digest(self) -> str | None:
         return self.original and self.original.partition(".")[0]
 
@@ -63,7 +68,22 @@ def plain_name(written: str) -> str:
         bare = bare.rpartition(".")[0]
     if bare.startswith("/") or ".." in bare.split("/"):
         raise Refusal('name must be a plain name such as hero or gallery/lake, with no "..".')
-    return "/".join(paths.new_asset(f"site/assets/{bare}", "name")[len(ASSETS) :])
+    name = "/".join(paths.new_asset(f"site/assets/{bare}", "name")[len(ASSETS) :])
+    return name if name == written else plain_name(name)  # The name that a list gives must mean itself.
+
+
+def name_in(written: str) -> str | None:
+    """For an argument that may as well be a file. With an extension it is one: `hero.jpg` is not the item `hero`."""
+    with suppress(Refusal):
+        if content.extension(written) not in content.KNOWN_TYPES:
+            return plain_name(written)
+    return None
+
+
+def words_of(name: str) -> str:
+    """For an alt that nobody gave."""
+    words = name.rpartition("/")[2].replace("-", " ").replace("_", " ")
+    return words[:1].upper() + words[1:]
 
 
 def file_of(name: str, ending: str) -> Parts:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import unicodedata
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
@@ -63,6 +64,7 @@ class Source(Protocol):
     kind: Kind
     identity: str  # For `Item.is_from`.
     item: Item | None  # If the request names one.
+    stock: Sequence[Origin]  # That its bytes are recorded as, which an edit may have added since it was first used.
 
     async def original(self) -> Original: ...
 
@@ -93,6 +95,7 @@ def find(place: Place, request: Request, history: History) -> Source:
 
 class _Stock:
     item: Item | None = None
+    stock: Sequence[Origin] = ()
 
     def __init__(self, place: Place, selection: Selection, history: History) -> None:
         self._place, self._selection = place, selection
@@ -120,6 +123,7 @@ class _Kept:
         self._place, self._item = place, item
         self.item: Item | None = item
         self.kind, self.identity = item.kind, item.stock or str(item.original_digest)
+        self.stock: Sequence[Origin] = () if item.stock else _stock_among(_recorded(place.project, self.identity))
 
     async def alt(self) -> str:
         return self._item.alt
@@ -139,7 +143,8 @@ class _Kept:
         digests = await in_thread(content.digests, file)
         if digests.blake3 != item.original_digest:
             raise damaged(parts)
-        return Original(file, None, digests, content.extension(item.original), item.origins, item.stock, item.alt)
+        origins = list(self.stock) or item.origins
+        return Original(file, None, digests, content.extension(item.original), origins, item.stock, item.alt)
 
 
 class _File:
@@ -157,7 +162,10 @@ class _File:
                 f"{show(parts)} is {megabytes(size)}, over the limit of {MAX_BYTES[self.kind] // MIB:,} MiB "
                 f"for a {self.kind}. Export a smaller one."
             )
-        self.identity = content.fast_digest(self._file)
+        self._digests = content.digests(self._file)
+        self._recorded = _recorded(place.project, self._digests)
+        self.identity = self._digests.blake3
+        self.stock: Sequence[Origin] = _stock_among(self._recorded)
 
     async def alt(self) -> str:
         return ""
@@ -166,24 +174,30 @@ class _File:
         """A copy, never a link, so that a later edit of the file leaves it alone."""
         place = self._place
         staged = place.stage(ORIGINALS)
-        digests, recorded = await in_thread(self._copy, staged.file)
-        if not recorded:
-            root = place.workshop.settings.projects_root
-            recorded = [*await place.workshop.workers.photos.run(by_look.stock_in, root, place.slug, staged.file)]
-        stock = {each.stock: each.origin for each in recorded if each.is_stock}
-        own = Origin(provider=OWNER, kind=self.kind, media_id=digests.blake3, attribution_text="")
-        origins = [stock[key] for key in sorted(stock)] or [each.origin for each in recorded[:1]] or [own]
-        return Original(staged.file, staged, digests, self._ending, origins)
+        await in_thread(self._copy, staged.file)
+        if not (origins := list(self.stock) or self._recorded[:1]):
+            root, lane = place.workshop.settings.projects_root, place.workshop.workers.photos
+            own = Origin(provider=OWNER, kind=self.kind, media_id=self.identity, attribution_text="")
+            origins = _stock_among(await lane.run(by_look.stock_in, root, place.slug, staged.file)) or [own]
+        return Original(staged.file, staged, self._digests, self._ending, origins)
 
-    def _copy(self, into: BinaryIO) -> tuple[Digests, list[Origin]]:
+    def _copy(self, into: BinaryIO) -> None:
         shutil.copyfileobj(self._file, into, MIB)
         into.flush()
-        if (digests := content.digests(into)).blake3 != self.identity:
+        if content.fast_digest(into) != self.identity:
             raise Refusal(f"{show(self._parts)} changed while it was read. Repeat the call once it is whole.")
-        sound, unusable = records_of(self._place.project, digests)
-        if unusable:
-            raise unusable[0].refusal()
-        return digests, [record for _, record in sound]
+
+
+def _recorded(project: Folder, digests: Digests | str) -> list[Origin]:
+    sound, unusable = records_of(project, digests)
+    if unusable:
+        raise unusable[0].refusal()
+    return [record.origin for _, record in sound]
+
+
+def _stock_among(origins: Iterable[Origin]) -> list[Origin]:
+    stock = {each.stock: each.origin for each in origins if each.is_stock}
+    return [stock[key] for key in sorted(stock)]
 
 
 def _read(project: Folder, parts: Parts) -> BinaryIO:
@@ -198,7 +212,7 @@ def _read(project: Folder, parts: Parts) -> BinaryIO:
             raise Refusal(f"{show(parts)} cannot be read. Make it readable with chmod.") from None
     raise Refusal(
         f"{show(parts)} does not exist, and no item has that name. source is a path from the project's folder, "
-        "as site_list_media gives it with folder."
+        "as site_list_media gives it with folder, or an item's name with no extension."
     )
 
 

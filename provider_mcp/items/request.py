@@ -8,6 +8,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.items.item import Family, Item, Kind, family_of
 from provider_mcp.media.cut import Cut, Role
 from provider_mcp.sources.selection import Selection
+from provider_mcp.store import content
 from provider_mcp.store.records import stock_key
 
 AUTO = "auto"  # Takes back a value that the item has.
@@ -30,12 +31,14 @@ class Request:
     credit: str | None
     alt: str | None
     shaping: Mapping[str, Any]  # Those of `sizes` and a Cut's fields that were given.
+    has_namesakes: bool = False  # In its call. It then takes the place of none of them.
 
     @property
     def key(self) -> Hashable:
         """The same for a repeat, also with a fresh token."""
         stock = self.selection and stock_key(self.selection.provider, self.selection.kind, self.selection.media_id)
-        return self.name, stock, self.source, self.replace, self.credit, self.alt, frozenset(self.shaping.items())
+        shaping = frozenset(self.shaping.items())
+        return self.name, stock, self.source, self.replace, self.credit, self.alt, shaping, self.has_namesakes
 
     @property
     def role(self) -> Role | None:
@@ -47,6 +50,13 @@ class Request:
         if self.role == "scrub" or self.shaping.keys() & {"start_seconds", "duration_seconds"}:
             return "video"
         return "social" if self.role == "social" else None
+
+    @property
+    def likely_family(self) -> Family:
+        """Before its source is read."""
+        media_type = content.KNOWN_TYPES.get(content.extension(self.source or ""), "")
+        is_video = self.selection.kind == "video" if self.selection else media_type.startswith("video")
+        return self.family or ("video" if is_video else "photo")
 
     @property
     def cut(self) -> Cut:

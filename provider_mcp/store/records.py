@@ -185,11 +185,12 @@ def all_records(project: Folder) -> Iterator[Stored | Damaged]:
             yield record
 
 
-def records_of(project: Folder, digests: Digests) -> tuple[list[Stored], list[Damaged]]:
-    """The records of these bytes, in either layout."""
+def records_of(project: Folder, digests: Digests | str) -> tuple[list[Stored], list[Damaged]]:
+    """The records of these bytes, in either layout. A BLAKE3 alone finds none of format 1."""
+    names = [digests] if isinstance(digests, str) else [digests.blake3, f"{digests.sha256}.json"]
     found: list[Stored | Damaged] = []
     with suppress(FileNotFoundError), project.descend(RECORDS) as media:
-        found = [*_filed_as(media, digests.blake3), *_filed_as(media, f"{digests.sha256}.json")]
+        found = [each for name in names for each in _filed_as(media, name)]
     return [each for each in found if isinstance(each, Stored)], [each for each in found if isinstance(each, Damaged)]
 
 

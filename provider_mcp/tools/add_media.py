@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections import Counter
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, WrapValidator, model_validator
@@ -139,6 +141,10 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
     with open_project(workshop.settings.projects_root, slug):
         give_up = None if services.one_call else asyncio.get_running_loop().time() + WAIT_SECONDS
     claimed: dict[object, Request] = {}
+    names: Counter[str] = Counter()
+    for each in given.items:
+        with suppress(Refusal):
+            names[plain_name(each.name)] += 1
     finished = 0
 
     async def one(item: Item) -> Outcome:
@@ -147,10 +153,11 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
         try:
             selection = workshop.stock.verify(item.download_token) if item.download_token else None
             shaping = {field: value for field in _SHAPING if (value := getattr(item, field)) is not None}
+            plain = plain_name(item.name)
             request = Request(
-                plain_name(item.name), selection, item.source, item.replace, item.credit, item.alt, shaping
+                plain, selection, item.source, item.replace, item.credit, item.alt, shaping, names[plain] > 1
             )
-            if claimed.setdefault((request.name, selection and selection.kind, request.family), request) != request:
+            if claimed.setdefault((plain, request.likely_family), request) != request:
                 raise Refusal("An earlier item in this call has the same name. Choose another name.")
             async with asyncio.timeout_at(give_up):
                 outcome = _added(name, request, await add_in_turn(workshop, services.backlog, slug, request), given)

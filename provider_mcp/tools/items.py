@@ -10,7 +10,7 @@ from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean
 from provider_mcp.items import catalog, presentation
 from provider_mcp.items.catalog import Held
-from provider_mcp.items.commit import remove
+from provider_mcp.items.commit import can_come_back, remove
 from provider_mcp.items.history import History
 from provider_mcp.items.item import Item, Kind, file_of, plain_name
 from provider_mcp.items.uses import pages_by_item
@@ -125,7 +125,7 @@ async def _items(given: Listing, services: Services, project: Folder, shown: sli
     named = [(history.name, item) for history, item in held[shown]]
     pages = await pages_by_item(services.workshop, given.project_slug, named)
     items = [_described(*each, used, bool(given.name)) for each, used in zip(held[shown], pages, strict=True)]
-    removed = [each.name for each in histories if not each.ours and not given.name]
+    removed = [each.name for each in histories if not (given.name or any(map(each.is_live, each.items)))]
     result = Items(items=items, removed=removed[:_MOST_NAMES] or None, note=str(faults[0]) if faults else None)
     return result, len(held), [(each.history.name, each.smallest_picture) for each in held[shown]]
 
@@ -150,7 +150,7 @@ def _described(history: History, item: Item, pages: list[str], whole: bool) -> D
                 height=file.height,
                 bytes=history.size(file.ending),
             )
-            for file in (*item.rendered.files, *item.aliases)
+            for file in item.files
             if file.ending in history.ours
         ]
         originals = dict.fromkeys(each.original for each in (item, *history.former) if each.original)
@@ -174,6 +174,7 @@ class Removed(Model):
     name: str
     status: Literal["removed", "failed"]
     still_used_on: list[str] | None = None
+    note: str | None = None
     error: str | None = None
 
 
@@ -203,6 +204,9 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
                 outcomes.append(Removed(name=clean(written), status="failed", error=f"Error: {describe(failure)}"))
             else:
                 outcomes.append(Removed(name=clean(written), status="removed"))
+                if not all(can_come_back(project, item) for item in items):
+                    found_at = items[0].origins[0].page_url or "the owner's file"
+                    outcomes[-1].note = f"It has no original, so it cannot be brought back but from {found_at}"
                 gone += [(outcomes[-1], name, item) for item in items]
     note = None
     if any(item.origins[0].attribution_text for _, _, item in gone):

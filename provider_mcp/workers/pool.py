@@ -58,7 +58,7 @@ class Lane:
     """Jobs of about one length. They queue for each other, and for no other lane's."""
 
     def __init__(self, pool: "Workers", width: int, seconds: int) -> None:
-        self._pool, self._seconds = pool, seconds
+        self._pool, self.width, self._seconds = pool, width, seconds
         self._slots = asyncio.Semaphore(width)
 
     async def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,0 +1,158 @@
+"""Sequences of changes: what one step leaves must not mislead the next."""
+
+import asyncio
+import random
+
+import pytest
+from PIL import Image
+
+from provider_mcp.demo.simulator import footage
+from provider_mcp.tools import add_media
+from tests.support.clients import snapshot
+
+
+async def test_a_missing_file_is_not_taken_for_the_item_of_its_name(studio):
+    await studio.add("hero", source=studio.photo("inbox/old.jpg"))
+    studio.photo("inbox/hero.jpg")
+    assert "hero.jpg does not exist" in await studio.refused("hero", source="hero.jpg", replace=True)
+
+
+async def test_undoing_a_swap_brings_back_the_pictures_credit_words_and_focus(studio):
+    first = await studio.add("a", source=studio.photo("a.jpg"), role="card", credit="By Jo", alt="Tea", focus=[0, 0])
+    before = studio.files()
+    await studio.add("a", source=studio.photo("b.jpg"), replace=True)
+    (earlier,) = (await studio.listed(name="a"))[0]["earlierOriginals"]
+    assert await studio.add("a", source=earlier, replace=True) == first
+    assert studio.files() == before
+
+
+@pytest.mark.parametrize("source", ["a", "c.jpg"])
+async def test_a_page_works_again_when_a_removed_item_comes_back_or_is_succeeded(studio, source):
+    studio.page("index.html", (await studio.add("a", source=studio.photo("a.jpg", (600, 400))))["html"])
+    await studio.add("a", source=studio.photo("b.jpg", (540, 360)), replace=True)
+    await studio.remove("a")
+    studio.photo("c.jpg", (510, 340))
+    await studio.add("a", source=source)
+    assert await studio.codes() == []
+
+
+async def test_a_replacement_that_outlives_its_call_still_says_what_to_change(studio, monkeypatch):
+    studio.page("index.html", (await studio.add("a", source=studio.photo("a.jpg"), credit="By Jo"))["html"])
+    change = {"source": studio.photo("b.jpg", (300, 500)), "replace": True}
+    monkeypatch.setattr(add_media, "WAIT_SECONDS", 0.001)
+    assert (await studio.outcome("a", **change))["status"] == "working"
+    monkeypatch.setattr(add_media, "WAIT_SECONDS", 50)
+    await studio.add("copy", source="a")  # Takes its turn after the work.
+    note = (await studio.add("a", **change))["note"]
+    assert "index.html" in note and "By Jo" in note
+    assert "note" not in await studio.add("a", source="a")
+    assert "note" not in await studio.add("a", replace=True, alt="Other words")
+
+
+async def test_items_of_one_name_in_one_call_do_not_take_each_others_place(studio):
+    (studio.project / "clip.mp4").write_bytes(footage.mp4(footage.panning(0, 64, 36, 5)))
+    uses = {"source": studio.photo("a.jpg")}, {"source": "a.jpg", "role": "social"}, {"source": "clip.mp4"}
+    for _ in range(2):
+        added = await studio.call("site_add_media", items=[{"name": "a", "replace": True} | use for use in uses])
+        assert studio.urls(" ".join(item["html"] for item in added["items"])) == studio.files().keys()
+
+
+async def test_a_calls_items_act_in_their_order(studio):
+    await studio.add("a", source=studio.photo("old.jpg"), credit="Old")
+    items = [
+        {"name": "slow", "source": "a", "role": "social"},
+        {"name": "slow", "source": "a"},
+        {"name": "a", "source": studio.photo("new.jpg", (60, 40)), "credit": "New", "replace": True},
+        {"name": "b", "source": "assets/a"},
+    ]
+    added = (await studio.call("site_add_media", items=items))["items"]
+    assert [item["creditHtml"] for item in added] == ["Old", "Old", "New", "New"]
+
+
+async def test_a_file_recorded_as_an_edit_after_it_was_added_gets_its_credit(studio, web):
+    web.reply("images.pexels.com", content=(studio.project / studio.photo("x.jpg", (900, 600))).read_bytes())
+    stock = await studio.tools.download(await studio.tools.token())
+    Image.open(studio.project / stock["relativePath"]).rotate(90, expand=True).save(studio.project / "turned.png")
+    for name in "ab":
+        assert "creditHtml" not in await studio.add(name, source="turned.png")
+    for source in "a", stock["relativePath"]:  # As the refusal of the second alone says to.
+        recorded = await studio.call("site_record_edit", relative_path="turned.png", source_path=source)
+    assert recorded["attributionText"] == stock["attributionText"]
+    assert "replace: true" in await studio.refused("a", source="turned.png")
+    await studio.add("a", source="turned.png", replace=True)
+    await studio.add("b", replace=True, aspect="1:1")
+    assert [item["attributionText"] for item in await studio.listed()] == [stock["attributionText"]] * 2
+
+
+@pytest.mark.parametrize("written", ["a.jpg.png", "assets/assets/a", "./assets/a", "a.JPG/"])
+async def test_the_name_that_is_listed_works(studio, written):
+    if (await studio.outcome(written, source=studio.photo("x.jpg", (60, 40))))["status"] == "added":
+        (item,) = await studio.listed()
+        await studio.remove(item["name"])
+    assert studio.files() == {}
+
+
+async def test_an_item_whose_every_file_has_changed_is_not_called_removed(studio):
+    await studio.add("a", source=studio.photo("a.jpg"), role="social")
+    studio.photo("site/assets/a-1200.jpg")
+    found = await studio.call("site_list_media")
+    assert ([item["name"] for item in found["items"]], "removed" in found) == (["a"], False)
+
+
+async def test_a_removed_item_lays_no_claim_to_anothers_files(studio):
+    await studio.add("a", source=studio.photo("a.jpg", (900, 640)), role="hero")
+    await studio.remove("a")
+    await studio.add("a-phone", source=studio.photo("b.jpg", (480, 640)))
+    others = studio.files()
+    assert (await studio.call("site_list_media"))["removed"] == ["a"]
+    assert (await studio.remove("a"))[0]["status"] == "removed"
+    await studio.add("a", replace=True, phone_aspect="none")
+    assert studio.files().items() >= others.items()
+
+
+async def test_a_removal_that_cannot_be_undone_says_so(studio):
+    await studio.add("a", source=studio.photo("a.jpg"))
+    (studio.project / (await studio.listed(name="a"))[0]["original"]).unlink()
+    assert "cannot be brought back" in (await studio.remove("a"))[0]["note"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_any_sequence_leaves_what_a_simple_model_expects(studio, seed):
+    """Each name has one page, which gets new markup only when a result asks for it."""
+    choose = random.Random(seed).choice
+    sizes = (90, 60), (120, 80), (150, 100), (60, 90)
+    credits = {studio.photo(f"{number}.jpg", size): f"By {number}" for number, size in enumerate(sizes)}
+    shows, live, pages = {}, set(), {}
+    for _ in range(30):
+        name, file = choose(["a", "a-1", "a/é b"]), choose(list(credits))
+        other = choose(sorted(shows) or [name])
+        steps = [({"source": file, "credit": credits[file], "replace": name in live}, file)]
+        if name in shows:
+            shape = choose([{"aspect": "1:1"}, {"aspect": "auto"}, {"format": "webp"}, {"format": "avif"}])
+            steps += [
+                ({"replace": True} | shape, shows[name]),
+                ({"source": name}, shows[name]),
+                ({"source": other, "replace": True}, shows[other]),
+                (None, shows[name]),
+            ]
+        item, shows[name] = choose(steps)
+
+        async def step(name=name, item=item):
+            return await (studio.add(name, **item) if item else studio.remove(name))
+
+        outcome = await step()
+        live = live | {name} if item else live - {name}
+        page = f"{name.replace('/', '_')}.html"
+        if item and (name not in pages or page in outcome.get("note", "")):
+            pages[name] = outcome["html"]
+            studio.page(page, outcome["html"])
+        before = snapshot(studio.project)
+        again = await step()
+        assert (snapshot(studio.project), item and again["html"]) == (before, item and outcome["html"])
+
+        listed = await asyncio.gather(*(studio.listed(name=each) for each in sorted(live)))
+        assert {each["name"]: each["attributionText"] for (each,) in listed} == {n: credits[shows[n]] for n in live}
+        assert {file["path"][5:] for (each,) in listed for file in each["files"]} == studio.files().keys()
+        assert studio.files().keys() >= studio.urls(" ".join(pages[each] for each in live))
+        owed = await studio.call("site_media_credits")
+        assert {credit for credit in credits.values() if credit in str(owed)} == {credits[shows[n]] for n in live}
