@@ -1,6 +1,10 @@
-"""Real photos in four widths: `site_add_media` beside sharp, each started afresh and free to use every core."""
+"""Real photos in four widths: `site_add_media` beside sharp, each free to use every core.
+
+Our time includes starting the workers and recording the files, but not the server's start. sharp's includes node's.
+"""
 
 import json
+import math
 import subprocess
 import tempfile
 import time
@@ -8,6 +12,8 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks.photos import PARTS, landscapes, project_with
 from benchmarks.quality import Point, bytes_ratio, judge
@@ -20,6 +26,12 @@ JUDGED, SCORED_WIDTH = 6, 1280  # Scoring takes longer than encoding, so it is d
 ROUNDS = 3
 AVIF_QUALITIES, EFFORTS = (50, 60), range(3, 10)  # Below effort 3, sharp's files are a tenth larger or more.
 File = tuple[int, str, dict[str, object]]
+
+
+class Effort(NamedTuple):
+    level: int
+    seconds: float
+    bytes: float  # To ours, at equal score.
 
 
 class Run(NamedTuple):
@@ -62,6 +74,36 @@ def _score(points: Sequence[Point]) -> float:
     return fmean(point.score for point in points)
 
 
+def _efforts(rig: Rig, photos: Sequence[Path], ours: Sequence[Point]) -> list[Effort]:
+    """sharp writing the same files at our score, with more and more effort until they are as small as ours."""
+    tried, (least, most) = [], AVIF_QUALITIES
+    for effort in EFFORTS:
+        options: dict[str, object] = {
+            "effort": effort,
+            "chromaSubsampling": "4:2:0",
+        }  # As small as its default 4:4:4, and quicker.
+        curve = _curve(rig, photos, "avif", AVIF_QUALITIES, **options)
+        low, high = map(_score, curve)
+        options["quality"] = round(least + (most - least) * (_score(ours) - low) / (high - low))
+        files: list[File] = [(width, "avif", options) for width in WIDTHS["content"]]
+        seconds = _sharp(rig, photos, [*files, (1280, "webp", {})]).seconds
+        tried.append(Effort(effort, seconds, 1 / bytes_ratio(ours, *curve)))
+        if tried[-1].bytes <= 1:
+            break
+    return tried
+
+
+def _speed_at_equal_bytes(seconds: float, tried: Sequence[Effort]) -> Target:
+    """No effort gives exactly our bytes, so sharp's time is read between the two on either side, in logarithms."""
+    around = tried[-2:]
+    theirs = math.exp(
+        np.interp(0, [-math.log(each.bytes) for each in around], np.log([each.seconds for each in around]))
+    )
+    steps = "; ".join(f"effort {each.level}, {each.seconds:.1f} s for {each.bytes:.3f}× our bytes" for each in around)
+    detail = f"Ours {seconds:.1f} s; sharp's {theirs:.1f} s, from {steps}"
+    return Target("AVIF, speed to sharp's at equal bytes and score", theirs / seconds, "×", least=2, detail=detail)
+
+
 async def measure(rig: Rig) -> AsyncIterator[Target]:
     if not SHARP.exists():
         raise SystemExit("The encoding part needs sharp: run .ci/parts")
@@ -74,21 +116,7 @@ async def measure(rig: Rig) -> AsyncIterator[Target]:
     detail = f"{JUDGED} photos, {SCORED_WIDTH} px"
     yield Target("AVIF, bytes to sharp's WebP at equal score", bytes_ratio(points, *webp), "×", 0.75, detail=detail)
 
-    for effort in EFFORTS:
-        options = {"effort": effort, "chromaSubsampling": "4:2:0"}  # As small as its default 4:4:4, and quicker.
-        curve = _curve(rig, photos, "avif", AVIF_QUALITIES, **options)
-        (low, high), ratio = map(_score, curve), bytes_ratio(points, *curve)
-        quality = round(
-            AVIF_QUALITIES[0] + (AVIF_QUALITIES[1] - AVIF_QUALITIES[0]) * (_score(points) - low) / (high - low)
-        )
-        files: list[File] = [(width, "avif", options | {"quality": quality}) for width in WIDTHS["content"]]
-        theirs = _sharp(rig, photos, [*files, (1280, "webp", {})])
-        detail = f"{ours.seconds:.1f} s; {theirs.seconds:.1f} s. Our bytes at equal score: {ratio:.3f}×"
-        what = f"AVIF, speed to sharp's at effort {effort}" + ("" if ratio >= 1 else ", whose files are larger")
-        yield Target(what, theirs.seconds / ours.seconds, "×", least=2 if ratio >= 1 else None, detail=detail)
-        if ratio >= 1:
-            break
-
+    yield _speed_at_equal_bytes(ours.seconds, _efforts(rig, photos, points))
     async for target in _webp(rig, photos, webp):
         yield target
     heroes = await _ours(rig, landscapes(12), role="hero")

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from statistics import median
 
 from benchmarks.callers import Json
 from benchmarks.photos import PARTS, landscapes, project_with
@@ -15,6 +16,7 @@ from benchmarks.rig import Rig
 from benchmarks.table import Target
 
 ROLES = "hero", *["card"] * 6, "content"
+ROUNDS = 3  # Lighthouse models LCP from one real load, in round trips of 150 ms, and one run may differ by two.
 OLD_SIZES = {
     "hero": "100vw",
     "card": "(min-width: 768px) 33vw, 100vw",
@@ -58,8 +60,10 @@ def _lighthouse(site: Path) -> Json:
         report = subprocess.check_output([PARTS / "bin/lighthouse", url, chromium, *flags])
         server.shutdown()
     audits = json.loads(report)["audits"]
+    hero = next(item for item in audits["network-requests"]["details"]["items"] if "/media-0-" in item["url"])
     return {
         "LCP": audits["largest-contentful-paint"]["numericValue"],
+        "hero": hero["transferSize"] / 1024,
         "weight": audits["total-byte-weight"]["numericValue"] / 1024,
         "image waste": sum(item["wastedBytes"] for item in audits["image-delivery-insight"]["details"]["items"]) / 1024,
         "layout shift": audits["cumulative-layout-shift"]["numericValue"],
@@ -70,6 +74,8 @@ async def measure(rig: Rig) -> AsyncIterator[Target]:
     if not (PARTS / "bin/lighthouse").exists():
         raise SystemExit("The page part needs Lighthouse and Chromium: run .ci/parts")
     rig = rig.apart()
-    new, old = _lighthouse(await _site(rig, old=False)), _lighthouse(await _site(rig, old=True))
-    for (what, figure), unit in zip(new.items(), (" ms", " KiB", " KiB", ""), strict=True):
-        yield Target(f"Lighthouse mobile, {what}", figure, unit, detail=f"As 0.1.0 made it: {old[what]:,.0f}{unit}")
+    sites = await _site(rig, old=False), await _site(rig, old=True)
+    rounds = [list(map(_lighthouse, sites)) for _ in range(ROUNDS)]
+    for what, unit in zip(rounds[0][0], (" ms", " KiB", " KiB", " KiB", ""), strict=True):
+        new, old = (median(run[what] for run in side) for side in zip(*rounds, strict=True))
+        yield Target(f"Lighthouse mobile, {what}", new, unit, detail=f"As 0.1.0 made it: {old:,.0f}{unit}")

@@ -76,8 +76,6 @@ def shaping_for(request: Request, kind: Kind, place: Item | None, picture: Item 
     if stray := sorted(request.shaping.keys() - _APPLIES[family]):
         raise Refusal(f"{' and '.join(stray)} cannot apply to {_NOUNS[family]}. Leave that out.")
     values = {name: value for name, value in values.items() if name in _APPLIES[family] and value != AUTO}
-    if family == "video" and not values.get("aspect") and values.pop("focus", None) and "focus" in request.shaping:
-        raise Refusal("focus applies to a video only when aspect crops it. Give an aspect, or leave focus out.")
     if family == "photo":
         values["format"] = values.get("format") or "avif"
     return _cut(values), values.get("sizes") or None

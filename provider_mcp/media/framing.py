@@ -1,17 +1,17 @@
-"""Where each crop lies in a photo, and the object-position that keeps its subject when a page crops it further."""
+"""Where each crop lies in a picture, and the object-position that keeps its subject when a page crops it further."""
 
 from typing import NamedTuple
 
 from provider_mcp.media.cut import Focus, Slot
-from provider_mcp.media.plan import Crop, Size
-from provider_mcp.media.subject import Axis, Span, Subject
+from provider_mcp.media.plan import Box, Crop, Size, Span
+from provider_mcp.media.subject import Axis, Subject
 
 _SEEN = 0.6  # Of a crop that covers a box of another shape: a phone's screen shows this much of 3:4.
 _NEAR_THE_MIDDLE = 0.06
 
 
 class Framing(NamedTuple):
-    boxes: dict[Slot, tuple[Span, Span]]  # Across and down.
+    boxes: dict[Slot, Box]
     position: Focus
 
 

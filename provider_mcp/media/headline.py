@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from provider_mcp.media.cut import TextAdvice
-from provider_mcp.media.subject import Span, detail, shrunk
+from provider_mcp.media.plan import Span
+from provider_mcp.media.subject import detail, shrunk
 
 Colour = Literal["white", "black"]
 Pixels = NDArray[np.uint8]

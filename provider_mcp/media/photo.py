@@ -6,10 +6,11 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from provider_mcp.media import encode, framing, headline, plan
+from provider_mcp.media import encode, framing, headline, logo, plan
 from provider_mcp.media.cut import Cut, Rendered, Rendition, Slot
 from provider_mcp.media.decode import Picture
-from provider_mcp.media.subject import Span, Subject
+from provider_mcp.media.plan import Span
+from provider_mcp.media.subject import Subject
 
 _SPARE = 1.15  # Decoding at a fraction of the size is quick but coarse, so Lanczos gets this much to reduce.
 _SHARP_HERO = 1440
@@ -23,11 +24,18 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     is_hero = cut.role == "hero"
     subject = Subject(image, closely=is_hero or any(crop.window != picture.size for crop in crops.values()))
     boxes, position = framing.frame(picture.size, crops, cut.focus or subject)
-    parts: dict[Slot, Image.Image] = {slot: _part(image, *box) for slot, box in boxes.items() if slot != "fallback"}
-
     drawing = picture.is_lossless and encode.is_drawing(image)
-    if cut.role == "social" and drawing and not cut.focus and _floats(image):
-        parts["main"] = _whole(image, crops["main"].sizes[0])
+    # A portrait is cropped even on a plain ground, but a mascot's face does not make a logo one.
+    may_pad = not cut.focus and (not subject.faces or (drawing and image.mode == "RGBA"))
+    parts: dict[Slot, Image.Image]
+    if may_pad and crops["main"].window != picture.size and logo.is_cut_by(image, boxes["main"], drawing=drawing):
+        crops, position = plan.crops(plan.padded(picture.size, cut), cut), (0.5, 0.5)
+        parts = {slot: logo.whole(image, crop.sizes[-1]) for slot, crop in crops.items() if slot != "fallback"}
+    else:
+        parts = {slot: _part(image, *box) for slot, box in boxes.items() if slot != "fallback"}
+    if cut.role == "social" and drawing:
+        parts["main"] = logo.made_visible(parts["main"])
+
     files, writers = [], []
     for slot, crop in crops.items():
         kind = _kind(cut, slot)
@@ -55,20 +63,6 @@ def _part(image: Image.Image, across: Span, down: Span) -> Image.Image:
     left = min(round(across.start * image.width), image.width - width)
     top = min(round(down.start * image.height), image.height - height)
     return image if (width, height) == image.size else image.crop((left, top, left + width, top + height))
-
-
-def _floats(image: Image.Image) -> bool:
-    return image.mode == "RGBA" and image.getchannel("A").getextrema()[0] == 0
-
-
-def _whole(logo: Image.Image, size: plan.Size) -> Image.Image:
-    """A logo has no background to spare, so it is not cropped."""
-    scale = min(size.width / logo.width, size.height / logo.height)
-    width, height = (max(1, round(side * scale)) for side in logo.size)
-    canvas = Image.new("RGBA", size)
-    corner = (size.width - width) // 2, (size.height - height) // 2
-    canvas.paste(logo.resize((width, height), Image.Resampling.LANCZOS), corner)
-    return canvas
 
 
 def _kind(cut: Cut, slot: Slot) -> encode.Kind:

@@ -27,6 +27,16 @@ class Size(NamedTuple):
     height: int
 
 
+class Span(NamedTuple):
+    """In fractions of a picture, along one axis."""
+
+    start: float
+    end: float
+
+
+Box = tuple[Span, Span]  # Across and down.
+
+
 class Crop(NamedTuple):
     """One shape cut from a photo."""
 
@@ -41,20 +51,30 @@ def width_to_fetch(source: Size) -> int:
 
 def crops(source: Size, cut: Cut) -> dict[Slot, Crop]:
     """The largest windows of the shapes asked for. A small photo ends at its own width, but `social` has one size."""
-    aspect = cut.aspect[0] / cut.aspect[1] if cut.aspect else _ASPECTS.get(cut.role, source.width / source.height)
-    window = _window(source, aspect)
+    aspect = _aspect(source, cut)
+    window = largest_window(source, aspect)
     widest = WIDTHS["social"][0] if cut.role == "social" else window.width
     planned: dict[Slot, Crop] = {"main": Crop(window, _ladder(WIDTHS[cut.role], widest, aspect))}
     phone = cut.phone_aspect or ((3, 4) if cut.role == "hero" and aspect > 1 and cut.format != "webp" else "none")
     if phone != "none":
-        narrow = _window(source, shape := phone[0] / phone[1])
+        narrow = largest_window(source, shape := phone[0] / phone[1])
         planned["phone"] = Crop(narrow, _ladder(_PHONE_WIDTHS, _widest_for_phones(source, narrow), shape))
     if cut.role != "social" and cut.format != "webp":
         planned["fallback"] = Crop(window, _ladder([828 if cut.role == "card" else 1280], widest, aspect))
     return planned
 
 
-def _window(source: Size, aspect: float) -> Size:
+def padded(source: Size, cut: Cut) -> Size:
+    """The least size of the shape asked for that holds all of a picture."""
+    (width, height), aspect = source, _aspect(source, cut)
+    return Size(max(width, round(height * aspect)), max(height, round(width / aspect)))
+
+
+def _aspect(source: Size, cut: Cut) -> float:
+    return cut.aspect[0] / cut.aspect[1] if cut.aspect else _ASPECTS.get(cut.role, source.width / source.height)
+
+
+def largest_window(source: Size, aspect: float) -> Size:
     width, height = source
     return Size(min(width, max(1, round(height * aspect))), min(height, max(1, round(width / aspect))))
 

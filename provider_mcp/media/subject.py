@@ -1,7 +1,7 @@
 """What matters in a photo, and where a crop keeps it. All places are fractions of the photo, along one axis."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from PIL import Image, ImageChops, ImageFilter
 
 from provider_mcp.media import yunet
 from provider_mcp.media.decode import flattened
+from provider_mcp.media.plan import Span
 
 Axis = Literal[0, 1]  # Across, down.
 Values = NDArray[np.float64]
@@ -20,20 +21,17 @@ _GRID_PIXELS = 6000
 _STEPS = 1000
 
 
-class Span(NamedTuple):
-    start: float
-    end: float
-
-
 class Subject:
-    """The faces, the main one first; without any, how much each point stands out."""
+    """The faces, the main one first; without any, how much each point stands out. Of a clip, in all its `images`."""
 
-    def __init__(self, image: Image.Image, *, closely: bool) -> None:
-        small = shrunk(image, _LOOK if closely else _GLANCE)
-        found = _faces(small, 0.6) or (_faces(shrunk(image, _CLOSE_LOOK), 0.8) if closely else [])
+    def __init__(self, *images: Image.Image, closely: bool) -> None:
+        small = [shrunk(image, _LOOK if closely else _GLANCE) for image in images]
+        found = [face for image in small for face in _faces(image, 0.6)]
+        if closely and not found:
+            found = [face for image in images for face in _faces(shrunk(image, _CLOSE_LOOK), 0.8)]
         found.sort(key=_prominence, reverse=True)
         self.faces = [face for face in found if _prominence(face) >= _BYSTANDER * _prominence(found[0])]
-        self._interest = None if found else _interest(small)
+        self._interest = None if found else np.sum([_interest(image) for image in small], axis=0)
 
     def place(self, axis: Axis, length: float, near: float | None = None) -> float:
         """The start of the window of this length that keeps the most.

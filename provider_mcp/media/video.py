@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from fractions import Fraction
 from functools import partial
+from itertools import islice
 from typing import Any, BinaryIO
 
 import av
@@ -13,9 +15,10 @@ from av.video.stream import VideoStream
 from PIL import Image
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.media import mp4, video_source
+from provider_mcp.media import framing, mp4, video_source
 from provider_mcp.media.cut import Cut, Rendered, Rendition
-from provider_mcp.media.plan import VIDEO_BYTES, VIDEO_WIDTH, Size
+from provider_mcp.media.plan import VIDEO_BYTES, VIDEO_WIDTH, Crop, Size, largest_window
+from provider_mcp.media.subject import Subject
 from provider_mcp.media.video_colour import FULL, Colour
 from provider_mcp.media.video_filters import View, shown
 from provider_mcp.media.video_source import Footage
@@ -31,8 +34,10 @@ _X264 = {"preset": "veryfast", "crf": "23", "profile": "high", "x264-params": "c
 _X264_SCRUB = _X264 | {"crf": "24", "level": "4.0", "g": "10", "sc_threshold": "0", "bf": "0"}
 _X264_THREADS = 4  # Not the number of cores, because the output depends on it.
 _POSTER_QUALITY = 80
+_MOMENTS = 4  # At which a crop looks for its subject.
 _INDEX_BYTES_A_FRAME = 32
 _HEADER_BYTES = 8192
+_TOO_SHORT = "The part is shorter than a frame. Start earlier, or give a longer duration_seconds."
 
 Packets = Iterator["av.Packet[Any]"]
 
@@ -44,10 +49,14 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xm
     start, end = _part(footage, cut)
     with video_source.opened(source) as stream:
         first = video_source.first_frame(stream)
-        view, colour = _view(stream, first, cut), Colour.of(first)
-        is_whole = (start, end) == (footage.begins, footage.ends)
-        copy = is_whole and cut.role != "scrub" and _can_copy(footage, stream, first, view, colour)
+        colour, whole = Colour.of(first), View(video_source.turn_of(first), video_source.shown_size(stream, first))
+        crop = _crop(whole.size, cut)
+        as_it_is = (start, end) == (footage.begins, footage.ends) and crop.sizes == [whole.size] and cut.role != "scrub"
+        copy = as_it_is and _can_copy(footage, stream, first, whole, colour)
         rate = min(stream.guessed_rate or Fraction(25), Fraction(60))
+    stop = min(end, _reach(footage, start, first))
+    subject = cut.focus or _subject(footage, start, stop, whole, colour, closely=crop.window != whole.size)
+    boxes, position = framing.frame(whole.size, {"main": crop}, subject)
 
     if copy:
         try:
@@ -55,7 +64,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xm
         except (Refusal, av.FFmpegError):  # Decoders forgive headers and times that cannot be copied.
             copy = False
     if not copy:
-        stop = min(end, _reach(footage, start, first))
+        view = View(whole.turn, crop.sizes[0], boxes["main"])
         frames = shown(footage.frames(start, stop, _LEAST_GAP), view, colour, "yuv420p")
         x264 = _X264_SCRUB if cut.role == "scrub" else _X264
         if any(sample.lasts > _PAUSE_SECONDS for sample in footage.samples):
@@ -67,11 +76,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xm
     poster = first_picture(outputs[0])
     poster.save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
     files = Rendition(".mp4", "video", *poster.size), Rendition("-poster.webp", "poster", *poster.size)
-    return Rendered(
-        files,
-        cut.focus and view.place_of(cut.focus),
-        trimmed_to_seconds=None if kept is None else round(float(kept), 1),
-    )
+    return Rendered(files, position, trimmed_to_seconds=None if kept is None else round(float(kept), 1))
 
 
 def first_picture(file: BinaryIO) -> Image.Image:
@@ -80,7 +85,11 @@ def first_picture(file: BinaryIO) -> Image.Image:
         frame = video_source.first_frame(stream)
         frame.time_base = Fraction(1)
         view = View(video_source.turn_of(frame), video_source.shown_size(stream, frame))
-        (picture,) = shown([frame], view, Colour.of(frame), "rgb24")
+        return _picture(frame, view, Colour.of(frame))
+
+
+def _picture(frame: av.VideoFrame, view: View, colour: Colour) -> Image.Image:
+    (picture,) = shown([frame], view, colour, "rgb24")
     return Image.fromarray(picture.to_ndarray())
 
 
@@ -104,27 +113,39 @@ def _reach(footage: Footage, start: Fraction, frame: av.VideoFrame) -> Fraction:
     return reach
 
 
-def _view(stream: VideoStream, frame: av.VideoFrame, cut: Cut) -> View:
-    whole = video_source.shown_size(stream, frame)
-    shape = cut.aspect[0] / cut.aspect[1] if cut.aspect else whole.width / whole.height
-    width, height = min(whole.width, whole.height * shape), min(whole.height, whole.width / shape)
-    across, down = width / whole.width, height / whole.height
-    x, y = cut.focus or (0.5, 0.5)
-    box = min(max(x - across / 2, 0), 1 - across), min(max(y - down / 2, 0), 1 - down), across, down
-    largest = LARGEST_SCRUB if cut.role == "scrub" else LARGEST
-    scale = min(1, largest.width / width, largest.height / height)
-    size = Size(*(max(2, round(side * scale) // 2 * 2) for side in (width, height)))
-    return View(video_source.turn_of(frame), size, box)
+def _crop(whole: Size, cut: Cut) -> Crop:
+    window = largest_window(whole, cut.aspect[0] / cut.aspect[1]) if cut.aspect else whole
+    return Crop(window, [_within(window, LARGEST_SCRUB if cut.role == "scrub" else LARGEST)])
 
 
-def _can_copy(footage: Footage, stream: VideoStream, frame: av.VideoFrame, view: View, colour: Colour) -> bool:
+def _within(size: Size, largest: Size) -> Size:
+    scale = min(1, largest.width / size.width, largest.height / size.height)
+    return Size(*(max(2, round(side * scale) // 2 * 2) for side in size))
+
+
+def _subject(
+    footage: Footage, start: Fraction, stop: Fraction, whole: View, colour: Colour, *, closely: bool
+) -> Subject:
+    """In the part's first frame and, for a crop, in a few of its keyframes, which are quick to reach."""
+    keys = [each.shown for each in footage.samples if each.is_key and start < each.shown < stop] if closely else []
+    moments = {start, *(keys[(len(keys) * n - 1) // (_MOMENTS - 1)] for n in range(1, _MOMENTS) if keys)}
+    view, pictures = View(whole.turn, _within(whole.size, LARGEST)), []
+    for moment in sorted(moments):
+        with closing(footage.frames(moment, stop, _LEAST_GAP)) as frames:
+            pictures += [_picture(frame, view, colour) for frame in islice(frames, 1)]
+    if not pictures:
+        raise Refusal(_TOO_SHORT)
+    return Subject(*pictures, closely=closely)
+
+
+def _can_copy(footage: Footage, stream: VideoStream, frame: av.VideoFrame, whole: View, colour: Colour) -> bool:
     seconds = footage.ends - footage.begins
     return (
         stream.codec_context.name == "h264"
         and stream.profile in ("Constrained Baseline", "Baseline", "Main", "High")
         and frame.format.name in ("yuv420p", "yuvj420p")
-        and view.size == (frame.width, frame.height) == video_source.shown_size(stream, frame)
-        and not (any(view.turn) or frame.interlaced_frame)
+        and whole.size == (frame.width, frame.height)
+        and not (any(whole.turn) or frame.interlaced_frame)
         and colour == colour.for_web()
         and not any(sample.is_hidden for sample in footage.samples)
         and len(footage.samples) * _LEAST_GAP <= seconds
@@ -166,7 +187,7 @@ def _encoded(
         frame.pict_type = av.video.frame.PictureType.NONE
         yield from target.encode(frame)
     if not target.codec_context.is_open:
-        raise Refusal("The part is shorter than a frame. Start earlier, or give a longer duration_seconds.")
+        raise Refusal(_TOO_SHORT)
     yield from target.encode()
 
 

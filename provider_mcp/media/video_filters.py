@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import av
 
-from provider_mcp.media.cut import Focus
-from provider_mcp.media.plan import Size
+from provider_mcp.media.plan import Box, Size, Span
 from provider_mcp.media.video_colour import Colour
 from provider_mcp.media.video_source import Turn
 
@@ -18,17 +17,7 @@ _TRULY = "flags=bicubic+accurate_rnd+full_chroma_int"  # Without these, a change
 class View(NamedTuple):
     turn: Turn
     size: Size
-    box: tuple[float, float, float, float] = (
-        0,
-        0,
-        1,
-        1,
-    )  # Left, top, width and height, as shares of the upright frame.
-
-    def place_of(self, focus: Focus) -> Focus:
-        """Where a point of the whole frame lies in the box."""
-        left, top, across, down = self.box
-        return round((focus[0] - left) / across, 2), round((focus[1] - top) / down, 2)
+    box: Box = Span(0, 1), Span(0, 1)  # In the upright frame.
 
 
 def shown(frames: Iterable[av.VideoFrame], view: View, colour: Colour, pixels: str) -> Iterator[av.VideoFrame]:
@@ -82,9 +71,9 @@ def _buffer(frame: av.VideoFrame) -> str:
 
 def _geometry(view: View) -> tuple[str, str, list[str]]:
     """The crop and size before turning, which is cheapest last, and the filters that turn."""
-    turn, (width, height), (left, top, across, down) = view
-    left = 1 - left - across if turn.hflip else left
-    top = 1 - top - down if turn.vflip else top
+    turn, (width, height), ((left, right), (top, bottom)) = view
+    across, down = right - left, bottom - top
+    left, top = 1 - right if turn.hflip else left, 1 - bottom if turn.vflip else top
     if turn.transpose:
         left, top, across, down, width, height = top, left, down, across, height, width
     crop = f"crop=max(2,round(iw*{across})):max(2,round(ih*{down})):iw*{left}:ih*{top}"

@@ -2,7 +2,7 @@
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -68,7 +68,7 @@ class Footage:
         """The number of the sample from which to decode, to reach `start`."""
         return max((n for n, sample in enumerate(self.samples) if sample.is_key and sample.shown <= start), default=0)
 
-    def frames(self, start: Fraction, end: Fraction, least_gap: Fraction) -> Iterator[av.VideoFrame]:
+    def frames(self, start: Fraction, end: Fraction, least_gap: Fraction) -> Generator[av.VideoFrame]:
         """What is on screen from `start` to `end`, timed from 0."""
         with opened(self.file) as stream:
             tick = stream.time_base or Fraction(1)

@@ -1,5 +1,6 @@
 """A job and its answer travel in a memory file. Open files in a job cross as descriptors, so media is never copied."""
 
+import ctypes
 import io
 import os
 import pickle
@@ -7,10 +8,14 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 MAX_FILES = 250  # Linux passes 253 descriptors in one message.
+_LIBC = ctypes.CDLL(None, use_errno=True)  # Pythons built for old systems, as conda's are, lack os.memfd_create.
+_CLOSE_ON_EXEC = 1
 
 
 def memory_file() -> BinaryIO:
-    return open(os.memfd_create("provider-mcp"), "r+b", buffering=0)
+    if (fd := _LIBC.memfd_create(b"provider-mcp", _CLOSE_ON_EXEC)) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return open(fd, "r+b", buffering=0)
 
 
 def post(mailbox: BinaryIO, message: Any) -> list[int]:

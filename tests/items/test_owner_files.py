@@ -123,7 +123,6 @@ async def test_an_argument_that_does_not_apply_is_refused(studio):
         ({"download_token": token, "role": "social"}, "social role does not apply to a video"),
         ({"download_token": token, "phone_aspect": "3:4"}, "phone_aspect cannot apply to a video"),
         ({"download_token": token, "sizes": "50vw"}, "sizes cannot apply"),
-        ({"download_token": token, "focus": [0, 0]}, "only when aspect crops it"),
         ({"download_token": token, "credit": "Me"}, "This is stock"),
         ({"replace": True}, "no item named a"),
     ):

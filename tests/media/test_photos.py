@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageDraw, PngImagePlugin
+from PIL import Image, ImageDraw, ImageOps, PngImagePlugin
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.demo.simulator import pexels
@@ -207,6 +207,45 @@ async def test_a_logo_is_shared_whole_on_white(tools):
     shared = files["-1200.jpg"]
     assert colour(shared, 0.5, 0.02) == RED == colour(shared, 0.5, 0.98)
     assert colour(shared, 0.2, 0.5) == (255, 255, 255) == colour(shared, 0.3, 0.02)
+
+
+def wordmark(ground, ink):
+    """Too wide for any crop: a block at each end."""
+    image = Image.new("RGBA", (1000, 200), ground)
+    for left in 20, 880:
+        image.paste(ink, (left, 50, left + 100, 150))
+    return image
+
+
+@pytest.mark.parametrize(("kind", "ground"), [("PNG", (0, 0, 0, 0)), ("PNG", (250, 240, 200)), ("JPEG", (255,) * 3)])
+@pytest.mark.parametrize(
+    ("role", "ending", "size"), [("card", "-1000.avif", (1000, 750)), ("social", "-1200.jpg", (1200, 630))]
+)
+async def test_a_logo_gets_more_ground_where_a_crop_would_cut_it(tools, kind, ground, role, ending, size):
+    source = wordmark(ground, RED)
+    _, files = await added(tools, saved(source if kind == "PNG" else source.convert("RGB"), kind), role=role)
+    made = files[ending].convert("RGBA")
+    assert made.size == size
+    assert colour(made, 0.07, 0.5) == (*RED, 255) == colour(made, 0.93, 0.5)
+    assert colour(made, 0.5, 0.02, within=2) == made.getpixel((size[0] // 2, size[1] // 2))
+
+
+@pytest.mark.parametrize("frame", ["white", (0, 0, 0, 0)])
+async def test_a_framed_photo_is_no_logo(tools, frame):
+    source = ImageOps.expand(grainy((580, 280)).convert("RGBA"), 10, frame)
+    _, files = await added(tools, saved(source, "PNG"), aspect="1:1")
+    assert sorted(files) == ["-300.avif", "-300.webp"]
+
+
+async def test_focus_crops_a_logo_all_the_same(tools):
+    _, files = await added(tools, saved(wordmark("white", RED), "PNG"), aspect="1:1", focus=[0, 0.5])
+    assert sorted(files) == ["-200.avif", "-200.webp"]
+
+
+async def test_a_white_logo_is_shared_on_a_dark_ground(tools):
+    _, files = await added(tools, saved(wordmark((0, 0, 0, 0), "white"), "PNG"), role="social")
+    assert colour(files["-1200.jpg"], 0.07, 0.5) == (255, 255, 255)
+    assert colour(files["-1200.jpg"], 0.5, 0.5) == (32, 32, 32)
 
 
 @pytest.mark.parametrize("role", ["card", "social"])

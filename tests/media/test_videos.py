@@ -13,6 +13,7 @@ from PIL import Image
 
 from provider_mcp.demo.simulator.footage import mp4, panning
 from tests.support import clips
+from tests.support.pictures import with_face
 
 
 def frames(size, count=30):
@@ -204,6 +205,35 @@ async def test_aspect_and_focus_apply_to_the_upright_picture(tools, matrix):
             assert poster.size == size
             assert poster.getpixel((32, size[1] - 32)) == pytest.approx((255, 0, 0), abs=5)
             assert poster.getpixel((size[0] - 32, 32)) == pytest.approx((0, 0, 255), abs=5)
+
+
+def walking(*places):
+    """A face that stays a second, and so for one keyframe, at each of `places`."""
+    pictures = [with_face(Image.new("RGB", (640, 240), (90, 130, 160)), x, 120, 70) for x in places]
+    return mp4(picture for picture in pictures for _ in range(25))
+
+
+@pytest.mark.parametrize(("places", "part"), [((570,), {}), ((420, 490, 570), {}), ((570, 70), {"start_seconds": 1.5})])
+async def test_a_crop_keeps_the_face_through_the_part(tools, places, part):
+    def skin(file):
+        with av.open(file) as video:
+            pictures = [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)]
+        return min((picture[..., 0] - picture[..., 2] > 40).sum() for picture in pictures)
+
+    body = walking(*places)
+    await clips.add(tools, body, aspect="1:1", **part)
+    assert skin(tools.assets / "clip.mp4") == pytest.approx(skin(io.BytesIO(body)), rel=0.05)
+
+
+async def test_the_face_or_the_focus_sets_the_position_of_an_uncropped_clip(tools):
+    assert re.search(r"object-position:(9\d|100)% ", (await clips.add(tools, walking(570), role="hero"))["html"])
+    assert "object-position:20% 30%" in (await clips.add(tools, walking(570), "own", focus=[0.2, 0.3]))["html"]
+
+
+async def test_dolby_vision_with_no_ordinary_picture_is_refused(tools):
+    """Profile 5 has Dolby's units and no colour tags."""
+    body = clips.with_dolby_vision(clips.clip([clips.stripes([[0.5] * 3], pixels="yuv420p10le")] * 3, codec="libx265"))
+    assert "Dolby Vision profile 5" in (await clips.add(tools, body))["error"]
 
 
 @pytest.mark.parametrize(("codec", "role"), [("libx264", "hero"), ("libx264", "scrub"), ("libx265", "hero")])

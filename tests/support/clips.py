@@ -111,8 +111,11 @@ async def add(tools, body, name="clip", role="content", **arguments):
 
 
 def with_dolby_vision(body):
-    """As an iPhone writes profile 8.4: an HLG stream whose every frame ends with a unit of Dolby's, here a dummy."""
-    unit, output = b"\x7c\x01\x19\x08\x09" + b"\x55" * 20 + b"\x80", io.BytesIO()
+    """As an iPhone writes profile 8.4: an HLG stream whose every frame ends with a unit of Dolby's, here a dummy.
+
+    It is of a type that FFmpeg passes on unread. One that it failed to read would be dropped.
+    """
+    unit, output = b"\x7c\x01\x19\x04\x09" + b"\x55" * 20 + b"\x80", io.BytesIO()
     with av.open(io.BytesIO(body)) as source, av.open(output, "w", "mov") as file:
         stream = file.add_stream_from_template(source.streams.video[0])
         for plain in source.demux():

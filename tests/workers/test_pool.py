@@ -6,7 +6,7 @@ import pytest
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.machine import cores
-from provider_mcp.workers import pool
+from provider_mcp.workers import mailbox, pool
 
 
 @pytest.fixture
@@ -25,6 +25,13 @@ async def test_a_short_job_does_not_queue_behind_long_ones(workers):
     for task in long:
         task.cancel()
     await asyncio.wait(long)
+
+
+def test_a_python_built_without_memfd_create_has_memory_files(monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    with mailbox.memory_file() as file:
+        mailbox.post(file, "job")
+        assert (mailbox.collect(file), os.get_inheritable(file.fileno())) == ("job", False)
 
 
 async def test_waiting_does_not_count_against_a_job_and_work_does(workers):
