@@ -21,6 +21,7 @@ class Added(NamedTuple):
     item: Item
     outdated: tuple[str, ...] = ()  # Pages whose markup no longer fits it.
     former_credit: str = ""  # That the item it replaced had, and it has not.
+    unclaimed_credit: str = ""  # That its file names inside, while the item has none.
 
 
 async def add_in_turn(workshop: Workshop, backlog: Backlog[Added], slug: str, request: Request) -> Added:
@@ -31,7 +32,7 @@ async def add_in_turn(workshop: Workshop, backlog: Backlog[Added], slug: str, re
             with open_project(workshop.settings.projects_root, slug) as project, ExitStack() as held:
                 return await _add(Place(workshop, slug, project, held), request)
 
-    return await backlog.join((slug, request.key), work)
+    return await backlog.join((slug, request.name, request.likely_family), request.key, work)
 
 
 async def _add(place: Place, request: Request) -> Added:
@@ -51,12 +52,10 @@ async def _add(place: Place, request: Request) -> Added:
 
     if item == before and request.replace:  # A repeat: the first answer may never have been seen.
         before = history.replaced_by(item)
-    added = Added(item)
-    if before:
-        outdated = await succession.outdated_pages(place, request.name, before, item)
-        added = Added(item, outdated, succession.former_credit(before, item))
+    outdated = await succession.outdated_pages(place, request.name, before, item) if before else ()
     await in_thread(commit, place.project, request.name, item, made, order.gives_way)
-    return added
+    former_credit = succession.former_credit(before, item) if before else ""
+    return Added(item, outdated, former_credit, "" if item.origins[0].attribution_text else source.credit_inside)
 
 
 def _from_first_release(request: Request, source: Source, history: History) -> Item | None:

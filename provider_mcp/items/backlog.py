@@ -16,18 +16,21 @@ KEPT_SECONDS = 600.0  # For a failure that no call was there to see.
 
 class Backlog(Generic[T]):
     def __init__(self) -> None:
-        self._tasks: dict[Hashable, asyncio.Task[T]] = {}
+        self._under_way: set[asyncio.Task[T]] = set()
+        self._latest: dict[Hashable, tuple[Hashable, asyncio.Task[T]]] = {}
         self._turns: dict[asyncio.Event, tuple[Hashable, Hashable]] = {}
 
-    async def join(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
-        """Waits for the work under `key`, starting it if need be. It goes on when the caller gives up."""
-        if not (task := self._tasks.get(key)):
-            if sum(not task.done() for task in self._tasks.values()) >= MAX_UNDER_WAY:
+    async def join(self, subject: Hashable, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
+        """Starts `work`, unless the latest for `subject` has this `key`. It goes on when the caller gives up."""
+        latest, task = self._latest.get(subject, (None, None))
+        if not task or latest != key:
+            if len(self._under_way) >= MAX_UNDER_WAY:
                 raise Refusal(f"The server is at its limit of {MAX_UNDER_WAY} items under way. Repeat in a minute.")
-            task = self._tasks[key] = asyncio.create_task(_bounded(work))
-            task.add_done_callback(lambda done: self._finished(key, done))
+            self._under_way.add(task := asyncio.create_task(_bounded(work)))
+            self._latest[subject] = key, task
+            task.add_done_callback(lambda done: self._finished(subject, done))
         await asyncio.wait([task])
-        self._forget(key, task)
+        self._forget(subject, task)
         return task.result()
 
     @asynccontextmanager
@@ -44,20 +47,21 @@ class Backlog(Generic[T]):
             mine.set()
 
     async def close(self) -> None:
-        for task in (tasks := list(self._tasks.values())):
+        for task in (tasks := list(self._under_way)):
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _finished(self, key: Hashable, task: asyncio.Task[T]) -> None:
+    def _finished(self, subject: Hashable, task: asyncio.Task[T]) -> None:
         """A success is on disk, where a repeat finds it. A slow failure, if forgotten, might never be seen."""
+        self._under_way.remove(task)
         if task.cancelled() or not task.exception():
-            self._forget(key, task)
+            self._forget(subject, task)
         else:
-            asyncio.get_running_loop().call_later(KEPT_SECONDS, self._forget, key, task)
+            asyncio.get_running_loop().call_later(KEPT_SECONDS, self._forget, subject, task)
 
-    def _forget(self, key: Hashable, task: asyncio.Task[T]) -> None:
-        if self._tasks.get(key) is task:
-            del self._tasks[key]
+    def _forget(self, subject: Hashable, task: asyncio.Task[T]) -> None:
+        if task in self._latest.get(subject, ()):
+            del self._latest[subject]
 
 
 async def _bounded(work: Callable[[], Awaitable[T]]) -> T:

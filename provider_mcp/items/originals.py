@@ -1,6 +1,8 @@
 """Where an item's original comes from: a provider, a file in the project, or an item that kept one."""
 
+import html
 import os
+import re
 import shutil
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -13,7 +15,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import MIB
 from provider_mcp.core.text import megabytes
 from provider_mcp.items.history import History, history_of
-from provider_mcp.items.item import Item, Kind
+from provider_mcp.items.item import Item, Kind, file_of
 from provider_mcp.items.request import Request
 from provider_mcp.items.workshop import Workshop
 from provider_mcp.media import plan
@@ -29,6 +31,7 @@ from provider_mcp.store.staging import Staged
 
 MAX_BYTES: dict[Kind, int] = {"photo": 100 * MIB, "video": 1024 * MIB}
 ENDINGS = ".jpg", ".png", ".webp", ".avif", ".heic", ".mp4", ".mov"
+_END = 128 * 1024
 _ENDING_OF = {content.KNOWN_TYPES[ending]: ending for ending in ENDINGS}
 
 
@@ -65,6 +68,7 @@ class Source(Protocol):
     identity: str  # For `Item.is_from`.
     item: Item | None  # If the request names one.
     stock: Sequence[Origin]  # That its bytes are recorded as, which an edit may have added since it was first used.
+    credit_inside: str  # What a file's metadata says, as that of another project's stock does.
 
     async def original(self) -> Original: ...
 
@@ -87,6 +91,11 @@ def find(place: Place, request: Request, history: History) -> Source:
         except Refusal as refusal:
             failure, named = refusal, history_of(place.project, request.source)
         else:
+            if request.replace and any(parts == file_of(request.name, ending) for ending in history.ours):
+                raise Refusal(
+                    f"{show(parts)} is one of this item's own files, which a replacement takes away. Leave source "
+                    "out to cut the item from its original, or give a copy of the file."
+                )
             return _File(place, parts, file)
     if not (named and (item := named.meant(request.family))):
         raise failure
@@ -96,6 +105,7 @@ def find(place: Place, request: Request, history: History) -> Source:
 class _Stock:
     item: Item | None = None
     stock: Sequence[Origin] = ()
+    credit_inside = ""
 
     def __init__(self, place: Place, selection: Selection, history: History) -> None:
         self._place, self._selection = place, selection
@@ -119,6 +129,8 @@ class _Stock:
 
 
 class _Kept:
+    credit_inside = ""
+
     def __init__(self, place: Place, item: Item) -> None:
         self._place, self._item = place, item
         self.item: Item | None = item
@@ -166,6 +178,7 @@ class _File:
         self._recorded = _recorded(place.project, self._digests)
         self.identity = self._digests.blake3
         self.stock: Sequence[Origin] = _stock_among(self._recorded)
+        self.credit_inside = "" if self._recorded else _credit_inside(file, size)
 
     async def alt(self) -> str:
         return ""
@@ -186,6 +199,13 @@ class _File:
         into.flush()
         if content.fast_digest(into) != self.identity:
             raise Refusal(f"{show(self._parts)} changed while it was read. Repeat the call once it is whole.")
+
+
+def _credit_inside(file: BinaryIO, size: int) -> str:
+    """Each format keeps its XMP near one end."""
+    ends = b"".join(os.pread(file.fileno(), _END, offset) for offset in (0, max(0, size - _END)))
+    found = re.search(rb"<photoshop:Credit>([^<]{1,600})<", ends)
+    return html.unescape(found[1].decode(errors="replace")) if found else ""
 
 
 def _recorded(project: Folder, digests: Digests | str) -> list[Origin]:

@@ -192,7 +192,11 @@ def _added(name: str, request: Request, added: Added, given: Add) -> Outcome:
         notes.append("og:image must be absolute: give site_url.")
     if item.rendered.trimmed_to_seconds is not None:
         notes.append(f"Trimmed to its first {item.rendered.trimmed_to_seconds:g} seconds to fit the size limit.")
-    if request.source and not item.origins[0].attribution_text:
+    if added.unclaimed_credit:
+        notes.append(
+            f'The file says "{clean(added.unclaimed_credit, 120)}". If that is owed, give it as credit, with replace.'
+        )
+    elif request.source and not item.origins[0].attribution_text:
         file_name = request.source.rpartition("/")[2]
         for marks in MARKS:
             if re.fullmatch(marks.download_name, file_name, re.IGNORECASE):

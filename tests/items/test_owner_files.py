@@ -1,6 +1,7 @@
 """The owner's files as a source."""
 
 import os
+import shutil
 import unicodedata
 
 import pytest
@@ -67,6 +68,18 @@ async def test_stock_keeps_its_credit_when_it_comes_back_as_a_file(studio, web, 
 async def test_a_file_named_like_a_stock_download_is_pointed_out(studio):
     added = await studio.add("a", source=studio.photo("inbox/pexels-jo-example-1234567.jpg"))
     assert "give it a credit" in added["note"]
+
+
+async def test_stock_from_another_project_is_pointed_out(studio):
+    await studio.add("stock", download_token=await studio.tools.token(), role="card")
+    await studio.add("share", source="stock", role="social")
+    credit = (await studio.listed())[0]["attributionText"]
+    copies = {path.suffix: path.read_bytes() for path in studio.assets.iterdir()}
+    shutil.rmtree(studio.project / ".neural-labs")
+    assert len(copies) == 3
+    for ending, data in copies.items():
+        (studio.project / f"copy{ending}").write_bytes(data)
+        assert credit in (await studio.add(ending[1:], source=f"copy{ending}", role="social"))["note"]
 
 
 async def test_paths_as_people_write_them(studio):

@@ -8,6 +8,7 @@ from PIL import Image
 
 from provider_mcp.demo.simulator import footage
 from provider_mcp.tools import add_media
+from provider_mcp.workers.pool import Lane
 from tests.support.clients import snapshot
 
 
@@ -15,6 +16,24 @@ async def test_a_missing_file_is_not_taken_for_the_item_of_its_name(studio):
     await studio.add("hero", source=studio.photo("inbox/old.jpg"))
     studio.photo("inbox/hero.jpg")
     assert "hero.jpg does not exist" in await studio.refused("hero", source="hero.jpg", replace=True)
+
+
+async def test_a_replacement_never_takes_away_its_own_source(studio):
+    await studio.add("a", source=studio.photo("a.jpg"))
+    before = snapshot(studio.project)
+    assert "Leave source out" in await studio.refused("a", source="site/assets/a-600.avif", replace=True, aspect="1:1")
+    assert snapshot(studio.project) == before
+
+
+async def test_of_changes_that_are_still_working_the_last_asked_for_stands(studio, web, monkeypatch):
+    first, second, *_ = await studio.tools.tokens()
+    monkeypatch.setattr(add_media, "WAIT_SECONDS", 0.001)
+    web.latency = 0.5
+    for token in first, second:
+        assert (await studio.outcome("a", download_token=token, role="social", replace=True))["status"] == "working"
+    monkeypatch.setattr(add_media, "WAIT_SECONDS", 50)
+    last = await studio.add("a", download_token=first, role="social", replace=True)
+    assert (await studio.add("a", source="a"))["creditHtml"] == last["creditHtml"]
 
 
 async def test_undoing_a_swap_brings_back_the_pictures_credit_words_and_focus(studio):
@@ -156,3 +175,22 @@ async def test_any_sequence_leaves_what_a_simple_model_expects(studio, seed):
         assert studio.files().keys() >= studio.urls(" ".join(pages[each] for each in live))
         owed = await studio.call("site_media_credits")
         assert {credit for credit in credits.values() if credit in str(owed)} == {credits[shows[n]] for n in live}
+
+
+async def test_a_short_job_does_not_wait_for_a_whole_sheet(studio, monkeypatch):
+    for number in range(24):
+        studio.photo(f"inbox/{number}.jpg", (60, 40))
+    run, waiting, most = Lane.run, set(), 0
+
+    async def counted(lane, *args, **kwargs):
+        nonlocal most
+        waiting.add(job := object())
+        most = max(most, len(waiting) - lane.width)
+        try:
+            return await run(lane, *args, **kwargs)
+        finally:
+            waiting.remove(job)
+
+    monkeypatch.setattr(Lane, "run", counted)
+    assert "sheet" in await studio.call("site_list_media", folder="inbox", preview=True)
+    assert most == 0
