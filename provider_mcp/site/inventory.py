@@ -81,7 +81,7 @@ class Inventory:
             return
         if not records:
             media.replaced = at_path
-            media.resembles = self._resembled(file) if media.is_binary and (self._owes or at_path) else []
+            media.resembles = self._origins.by_look(file) if media.is_binary and (self._owes or at_path) else []
         self.media[path] = media
         self._hold(path, records or media.resembles)
 
@@ -99,12 +99,7 @@ class Inventory:
         for encoded in dict.fromkeys(_INLINE_PICTURE.findall(self._site.source(path))):
             with suppress(binascii.Error), memory_file() as file:
                 file.write(base64.b64decode(encoded + b"=="))
-                yield from self._resembled(file)
-
-    def _resembled(self, file: BinaryIO) -> list[Record]:
-        from provider_mcp.media.look import thumbnail
-
-        return list(self._origins.of(thumbnail(file)).closest)
+                yield from self._origins.by_look(file)
 
     def _hold(self, path: str, records: list[Record]) -> None:
         here = self._site.in_project(path)

@@ -40,9 +40,11 @@ def is_edit(record: Record) -> bool:
 
 
 def stock_in(root: Path, slug: str, file: BinaryIO) -> list[Record]:
-    """`Origins.by_look`, as a job for one file."""
+    """A job: the stock among `Origins.by_look`. Nothing is decoded in a project that has none."""
     with open_project(root, slug) as project:
-        return Origins(project, _sound_records(project)).by_look(file)
+        records = list(_sound_records(project))
+        found = Origins(project, records).by_look(file) if any(record.is_stock for record in records) else []
+    return [record for record in found if record.is_stock]
 
 
 def examine(root: Path, slug: str, files: Sequence[Parts]) -> list[Examined]:
@@ -67,15 +69,12 @@ class Origins:
         self._files: dict[str, list[Record]] = defaultdict(list)
         for record in records:
             self._files[record.sha256].append(record)
-        self._has_stock = any(record.is_stock for records in self._files.values() for record in records)
 
     def by_look(self, file: BinaryIO) -> list[Record]:
-        """A record for each piece of stock that this is a resized, converted, cropped or mirrored copy of."""
-        if not self._has_stock:
-            return []
+        """A record for each origin that this is a resized, converted, cropped or mirrored copy of."""
         from provider_mcp.media.look import thumbnail
 
-        return [record for record in self.of(thumbnail(file)).closest if record.is_stock]
+        return list(self.of(thumbnail(file)).closest)
 
     def of(self, thumbnail: "Image.Image | None") -> Resemblance:
         if not thumbnail:

@@ -4,9 +4,10 @@ import io
 import random
 from functools import cache
 
+import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
-from tests.support.pictures import real_photos
+from benchmarks.photos import STOCK
 
 
 @cache
@@ -23,8 +24,10 @@ def photo(seed, size=(600, 400)):
 @cache
 def shared_photos():
     """By name, within 1000 px."""
+    if not STOCK.exists():
+        pytest.skip("the shared photos are absent")
     found = {}
-    for path in sorted(real_photos()):
+    for path in sorted(STOCK.glob("*.jpg")):
         with Image.open(path) as picture:
             picture.draft(None, (600, 600))
             found[path.stem] = ImageOps.contain(ImageOps.exif_transpose(picture).convert("RGB"), (1000, 1000))
