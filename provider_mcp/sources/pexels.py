@@ -20,6 +20,7 @@ _FORMATS = {"image/jpeg": "jpg", "image/png": "png", "image/webp": "webp"}
 
 _LANGUAGE = "/[a-z]{2}(?:-[a-z]{2})?(?=/)"
 _PHOTO_WORDS = "photo|fot|f[eé]nyk[eé]p|zdj[eę]cie|[aả]nh|kuva|valokuva|bild|billede|imag"
+_LIST_WORDS = "search|such|busc|procur|cerc|cherch|zoek|szuk|coll?e[cçz]|sammlung"
 _FILE = re.compile(r"[\w-]+\.pexels\.com/(?P<section>photos|videos|video-files)/(?P<id>\d+)/")
 _PAGE = re.compile(rf"pexels\.com(?:{_LANGUAGE})?+(?:/download)?/(?P<section>\w[^/]+)/(?:[^/]*-)?(?P<id>\d+)(?:/|$)")
 
@@ -142,9 +143,8 @@ class Pexels(Source):
         return reply.get(f"{kind}s"), bool(reply.get("next_page"))
 
     def sieve(self, search: Search) -> Callable[[Media], bool] | None:
-        return (
-            search.lasts if search.max_duration_seconds else None
-        )  # Reports differ on whether Pexels heeds `max_duration`.
+        # Reports differ on whether Pexels heeds `max_duration`.
+        return search.lasts if search.max_duration_seconds else None
 
     def lookup(self, key: str, kind: Kind, media_id: int) -> Request:
         return Request(f"{BASE}/{'photos' if kind == 'photo' else 'videos/videos'}/{media_id}", {"Authorization": key})
@@ -156,12 +156,13 @@ class Pexels(Source):
         if not (found := _FILE.match(address) or _PAGE.match(address)):
             return None
         section, media_id = found["section"], int(found["id"])
-        if re.match("[vw][ií]de|film", section):
+        if re.match("[vw][ií]d[eé]|film", section):
             return "video", media_id
         if re.match(_PHOTO_WORDS, section):
             return "photo", media_id
-        # A word in a language that is not listed. A search can end in a number too, but seldom in so long a one.
-        return (expected, media_id) if re.match(rf"pexels\.com{_LANGUAGE}", address) and media_id > 99_999 else None
+        # A word that is not listed. A search can end in a number too, but seldom in so long a one.
+        foreign = re.match(rf"pexels\.com{_LANGUAGE}/(?!{_LIST_WORDS})", address)
+        return (expected, media_id) if foreign and media_id > 99_999 else None
 
     def photo_files(self, photo: Media, width: int, media_type: str | None) -> list[File]:
         (original,) = photo.files

@@ -23,15 +23,15 @@ _SHORTER_SIDES = {"large": 2160, "medium": 1080, "small": 720}
 _HUES = {15: "red", 45: "orange", 70: "yellow", 160: "green", 195: "turquoise", 255: "blue", 295: "lilac", 345: "pink"}
 
 _ADDRESSES: list[tuple[Kind, str]] = [
-    ("photo", r"cdn\.pixabay\.com/photo/[\d/]+/(?:[^/]*-)?(\d+)(?:_[\d_]*)?\.\w+"),
+    ("photo", r"(?:cdn\.)?pixabay\.com(?:/static/uploads)?/photo/[\d/]+/(?:[^/]*-)?(\d+)(?:_[\d_]*)?\.\w+"),
     ("video", r"cdn\.pixabay\.com/video/[\d/]+/(\d+)[-_.]"),
-    ("video", r"cdn\.pixabay\.com/vimeo/\d+/(?:[^/]*-)?(\d+)\.\w+"),
+    ("video", r"cdn\.pixabay\.com/vimeo/\d+/(?:[^/]*- ?)?(\d+)\.\w+"),
     (
         "photo",
         r"pixabay\.com(?:/\w\w)?/(?:photos|illustrations|vectors|images)/(?:download/)?(?:[^/]*-)?(\d+)(?:[/_.]|$)",
     ),
     ("video", r"pixabay\.com(?:/\w\w)?/videos/(?:download/)?(?:[^/]*-)?(\d+)(?:[/_.]|$)"),
-    ("photo", r"pixabay\.com/\w\w/[^/]*-(\d+)(?:/|$)"),  # Until 2019.
+    ("photo", r"pixabay\.com/(?:\w\w/[^/]*|photo)-(\d+)(?:/|$)"),  # Until 2019.
 ]
 
 PageUrl = Annotated[str, Field(pattern=r"^https://(www\.)?pixabay\.com/[^\s\p{C}]*$", max_length=400)]

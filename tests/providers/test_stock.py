@@ -31,6 +31,12 @@ ADDRESSES = {
         "https://www.pexels.com/sk-sk/snimka/kava-302891/",
         "Use this one (https://www.pexels.com/photo/cups-302891), please",
         "<https://www.pexels.com/photo/cups-302891>",
+        "Use “www.pexels.com/photo/cups-302891” as on https://blog.example/photo/tea-5/",
+        "[https://www.pexels.com/photo/cups-302891](https://www.pexels.com/photo/cups-302891)",
+        "`https://www.pexels.com/photo/cups-302891`",
+        "https://www.pexels.com/photo/cups-302891&utm_source=mail",
+        "https://www.pexels.com/photo/cups-302891/?from=https://www.pexels.com/photo/tea-5/",
+        "background: url(//images.pexels.com/photos/302891/a.jpeg);",
         "//images.pexels.com/photos/302891/pexels-photo-302891.jpeg?auto=compress&w=1260 2x",
         "https://images.pexels.com/photos/302891/cups-99.jpeg?fbclid=" + "x" * 900,
     ],
@@ -46,6 +52,8 @@ ADDRESSES = {
         "pixabay.com/de/illustrations/tasse-302891/?download",
         "https://pixabay.com/en/cups-302891/",
         "https://pixabay.com/images/id-302891/",
+        "https://pixabay.com/photo-302891/",
+        "https://pixabay.com/static/uploads/photo/2013/10/15/09/12/cups-302891_960_720.jpg",
         "https://pixabay.com/images/download/cups-302891_1280.jpg?attachment",
         "https://cdn.pixabay.com/photo/2022/08/01/12/36/2-cups-302891_960_720.jpg",
         "https://cdn.pixabay.com/photo/2022/08/01/12/36/cups-302891__340.webp",
@@ -56,6 +64,7 @@ ADDRESSES = {
         "https://pixabay.com/videos/download/video-302891_medium.mp4",
         "https://cdn.pixabay.com/video/2020/05/13/302891-420224623_large.mp4",
         "https://cdn.pixabay.com/video/2026/10/07/302891_tiny.jpg",
+        "https://cdn.pixabay.com/vimeo/420224623/Steam%20-%20302891.mp4?width=1280",
     ],
 }
 
@@ -87,6 +96,9 @@ async def test_an_address_gives_its_one_item_by_one_request_to_the_api(tools, we
         ("pexels", "https://pixabay.com/photos/cups-302891/", "pixabay_search_photos"),
         ("pexels", "https://www.pexels.com/search/cups-302891/", "names no one"),
         ("pexels", "https://www.pexels.com/de-de/suche/sommer-2024/", "names no one"),
+        ("pexels", "https://www.pexels.com/de-de/suche/farbe-302891/", "names no one"),
+        ("pexels", "https://www.pexels.com/fr-fr/collections/cafe-3028910/", "names no one"),
+        ("pexels", "photos.example/www.pexels.com/photo/cups-302891/", "not on pexels.com"),
         ("pexels", "https://www.pexels.com/@some-one-302891/", "names no one"),
         ("pexels", "https://www.pexels.com/de-de/@some-one-302891/", "names no one"),
         ("pexels", "https://images.pexels.com/users/avatars/302891/a.jpeg", "names no one"),
@@ -199,7 +211,7 @@ async def test_under_a_tenth_of_the_quota_is_warned_of_until_it_resets(tools, we
         return (await tools.ok(f"{provider}_search_photos", query=query)).get("warning")
 
     assert await warning("a", 10) is None
-    assert "9 of 100" in await warning("b", 9)
+    assert re.search(r"until \S+Z: 9 of 100", await warning("b", 9))
     assert "9 of 100" in await warning("a", 50)  # From the cache.
     monkeypatch.setattr(time, "time", lambda now=time.time: now() + 52)
     assert await warning("a", 50) is None
