@@ -20,7 +20,7 @@ from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.text import megabytes
 from provider_mcp.providers.prices import Sku
 from provider_mcp.state.cache import Cache
-from provider_mcp.state.standing import Quota, Standing
+from provider_mcp.state.standing import Quota, Standing, timestamp
 from provider_mcp.state.usage import Usage
 
 T = TypeVar("T")
@@ -48,6 +48,10 @@ class KeyRejected(Refusal):
 
 class Failing(Refusal):
     """The provider is down, has blocked this server, or sends nonsense. Any other refusal counts as its answer."""
+
+
+class Unsendable(Refusal):
+    """No request can leave this process."""
 
 
 class Transient(Exception):
@@ -93,7 +97,7 @@ class Network:
         try:
             client = httpx.AsyncClient(headers=_HEADERS, verify=self._tls, limits=limits)
         except (OSError, ValueError, ImportError, httpx.InvalidURL):
-            raise Refusal(
+            raise Unsendable(
                 "No provider can be called. Tell the operator to check that SSL_CERT_FILE names a "
                 "certificate file and that the proxy settings (HTTPS_PROXY) are http:// URLs."
             ) from None
@@ -120,6 +124,14 @@ class Upstream:
         # A client for each request under way: a shared one would scan its whole pool at every step of each.
         self._idle: list[httpx.AsyncClient] = []
 
+    @property
+    def warning(self) -> str | None:
+        """For a result, when little of the quota is left."""
+        if not ((quota := self.standing.quota) and quota.is_low):
+            return None
+        until = f" until {timestamp(quota.resets_at)}" if quota.resets_at else ""
+        return f"{self.name} calls left{until}: {quota.remaining} of {quota.limit}. Search sparingly."
+
     async def json(
         self,
         url: str,
@@ -140,7 +152,7 @@ class Upstream:
             if not billed_as:
                 usage.count(self.name)
             async with (
-                usage.billed(self.name, billed_as.name, _NEVER_SENT) if billed_as else nullcontext(),
+                usage.billed(self.name, billed_as.name, (*_NEVER_SENT, Unsendable)) if billed_as else nullcontext(),
                 self.open(url, headers, body, None if billed_as else SILENCE_SECONDS) as response,
             ):
                 text = self._network.redactor.body(await self._body(response)).decode("utf-8-sig", "replace")
@@ -255,7 +267,9 @@ class Upstream:
                 said = await self._body(response)
             if b"per day" in said or b"PerDay" in said:
                 return used_up_for_today()
-        asked = response.headers.get("retry-after", "")
+        reset = response.headers.get("x-ratelimit-reset", "")
+        # A reset in seconds ends this limit. One that is a time ends the month's, which may be another.
+        asked = response.headers.get("retry-after", reset if len(reset) < 10 else "")
         seconds = int(asked[:9]) if asked.isdecimal() else PAUSE_SECONDS
         return RateLimited(min(max(seconds, 1), LONGEST_PAUSE_SECONDS))
 

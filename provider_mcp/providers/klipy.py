@@ -39,7 +39,10 @@ class Klipy:
     def __init__(self, key: str, network: Network) -> None:
         self._url = f"{BASE}/{quote(key, safe='')}/gifs/search"
         self._upstream = Upstream("KLIPY", network, key)
-        self.standing = self._upstream.standing
+
+    @property
+    def warning(self) -> str | None:
+        return self._upstream.warning
 
     async def search(self, query: str, limit: int) -> list[Gif]:
         parameters = {"q": query, "per_page": limit, "content_filter": "high", "format_filter": "gif"}

@@ -15,7 +15,6 @@ from provider_mcp.providers.http import Failing, KeyRejected, Network, Upstream
 from provider_mcp.providers.replies import Reply, read_items
 from provider_mcp.sources.selection import SEARCH_TAG_LENGTH, Selection
 from provider_mcp.sources.source import Kind, Media, Request, Search, Source
-from provider_mcp.state.standing import Quota
 
 CACHE_SECONDS = 24 * 3600
 _PICK_ANOTHER = "Search again and pick another."
@@ -51,8 +50,8 @@ class Catalog:
         self._flights: SingleFlight[Page] = SingleFlight()
 
     @property
-    def quota(self) -> Quota | None:
-        return self._upstream.standing.quota
+    def warning(self) -> str | None:
+        return self._upstream.warning
 
     async def search(self, search: Search, limit: int, number: int) -> Found:
         if sieve := self._source.sieve(search):

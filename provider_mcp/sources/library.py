@@ -18,7 +18,6 @@ from provider_mcp.sources.hosts import MediaHosts
 from provider_mcp.sources.registry import SOURCES
 from provider_mcp.sources.selection import Selection, Selections
 from provider_mcp.sources.source import File, Kind, Media, Search, Source, no_wider
-from provider_mcp.state.standing import Quota
 from provider_mcp.store import content
 from provider_mcp.store.records import Origin
 
@@ -111,8 +110,8 @@ class Library:
         shelf = self._shelf(provider)
         return await shelf.catalog.one(*identify(shelf.source, query, expected))
 
-    def quota(self, provider: str) -> Quota | None:
-        return self._shelf(provider).catalog.quota
+    def warning(self, provider: str) -> str | None:
+        return self._shelf(provider).catalog.warning
 
     async def offer(self, selection: Selection, want: Want) -> Offer:
         shelf = self._shelf(selection.provider)

@@ -32,6 +32,4 @@ async def search_gif(given: Search, services: Services, progress: Progress) -> G
     gifs = await services.klipy.search(given.query, given.limit)
     results = [Gif(id=str(gif.id), title=gif.title or None, url=gif.url) for gif in gifs]
     note = "Link the URL, never download it; show the attribution." if gifs else "No match. Try other words."
-    quota = services.klipy.standing.quota
-    warning = f"KLIPY calls left: {quota.remaining} of {quota.limit}." if quota and quota.is_low else None
-    return Gifs(count=len(results), results=results, note=note, warning=warning)
+    return Gifs(count=len(results), results=results, note=note, warning=services.klipy.warning)

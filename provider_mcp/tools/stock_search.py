@@ -121,17 +121,21 @@ async def _search(source: Source, kind: Kind, given: _Search, services: Services
         }
         for media, selection in found.items
     ]
-    note = _GUIDANCE if results else "No match. Try plainer English words (or set locale), or fewer filters."
-    if found.left_out:
-        note += f" Left out {found.left_out} that cannot be downloaded."
-    offers = Offers.model_validate({"results": results, "hasMore": found.has_more, "note": note})
-    if (quota := services.stock.quota(provider)) and quota.is_low:
-        offers.warning = f"{source.marks.title} calls left: {quota.remaining} of {quota.limit}. Search sparingly."
-    if given.limit <= DEFAULT_LIMIT:
-        _shorten_alts(offers, BUDGETS[kind])
+    offers = Offers.model_validate({"results": results, "hasMore": found.has_more, "note": _note(found, given.page)})
+    offers.warning = services.stock.warning(provider)
     if given.preview and results:
         await _add_sheet(offers, found, services, give_up)
+    if given.limit <= DEFAULT_LIMIT:
+        _shorten_alts(offers, BUDGETS[kind])
     return offers
+
+
+def _note(found: Found, page: int) -> str:
+    if found.items:
+        return _GUIDANCE + (f" Left out {found.left_out} that cannot be downloaded." if found.left_out else "")
+    if page > 1 and not found.has_more:
+        return "This page is past the last match. Ask for an earlier one, or try other words."
+    return "No match. Try plainer English words (or set locale), or fewer filters."
 
 
 async def _find(provider: str, kind: Kind, given: _Search, services: Services) -> Found:

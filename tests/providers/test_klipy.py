@@ -65,7 +65,9 @@ async def test_only_media_on_its_own_hosts_in_its_order(tools, web):
     assert [result["id"] for result in (await tools.ok("search_gif", query="cat"))["results"]] == ["9", "1"]
 
 
-@pytest.mark.parametrize(("left", "warning"), [("10", None), ("9", "KLIPY calls left: 9 of 100."), ("-1", None)])
+@pytest.mark.parametrize(
+    ("left", "warning"), [("10", None), ("9", "KLIPY calls left: 9 of 100. Search sparingly."), ("-1", None)]
+)
 async def test_a_warning_when_under_a_tenth_of_the_quota_is_left(tools, web, left, warning):
     web.reply(HOST, gifs(8), headers={"X-RateLimit-Limit": "100", "X-RateLimit-Remaining": left})
     assert (await tools.ok("search_gif", query="cat")).get("warning") == warning

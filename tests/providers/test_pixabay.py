@@ -36,6 +36,18 @@ async def test_a_default_search_is_safe_and_within_its_budget(tools, web, kind, 
     assert (request.url.params["safesearch"], request.url.params["key"]) == ("true", KEYS[PIXABAY_KEY])
 
 
+async def test_a_sheet_does_not_take_a_search_over_its_budget(tools, web):
+    web.reply(API, pixabay_hits("video"))
+    assert (await tools.ok(VIDEOS, query="bread", preview=True))["sheet"]
+    assert len(tools.text.replace(str(tools.root), "/home/node/workspace/projects")) <= 3600
+
+
+@pytest.mark.parametrize(("reset", "seconds"), [("7", 7), ("1900000000", 60)])
+async def test_a_429_pauses_only_until_the_minute_ends(tools, web, reset, seconds):
+    web.reply(API, status=429, text="API rate limit exceeded", headers={"X-RateLimit-Reset": reset})
+    assert f"Wait at least {seconds} seconds" in await tools.error(PHOTOS, query="a")
+
+
 async def test_recorded_replies(tools, web):
     web.reply(API, sample("pixabay/images_search"))
     photo = (await tools.ok(PHOTOS, query="city"))["results"][0]
@@ -63,6 +75,7 @@ async def test_pages_are_full_without_what_ai_made_and_stop_at_the_end(tools, we
     offered = pixabay.matches("lake", "", range(pixabay.MOST_HITS))
     assert found == [media_id for media_id in offered if not pixabay.photo(media_id)["isAiGenerated"]] != offered
     assert [page["hasMore"] for page in pages] == [len(found) > 20 * number for number in range(1, 25)]
+    assert "past the last match" in pages[-1]["note"]
     assert len(web.requests) == 5
 
 

@@ -166,6 +166,12 @@ async def test_a_request_that_never_left_is_sent_again_and_counted_once(tools, m
     assert report(tools.state / "usage.sqlite3").google.billed_calls == 1
 
 
+async def test_a_request_that_the_set_up_keeps_from_leaving_is_not_counted(tools, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    assert "SSL_CERT_FILE" in await tools.error("google_places_search", query="cafe")
+    assert report(tools.state / "usage.sqlite3").google.billed_calls == 0
+
+
 async def test_a_second_attempt_after_googles_own_failure_is_reported(tools, web):
     web.reply(PLACES, replies.google_error(503, "Unavailable."), 503, times=1)
     assert (await tools.ok("google_place_details", place_id=PLACE))["billedCalls"] == 2
