@@ -101,6 +101,25 @@ async def test_paging_on_skips_no_match_and_repeats_none(tools, web, town, seed)
     assert sorted(seen) == sorted(matches) if seed & 4 else seen == matches
 
 
+@pytest.mark.parametrize("seed", range(8))
+async def test_size_seed_and_exclusions_may_change_between_pages(tools, town, seed):
+    chance = random.Random(seed)
+    town += with_leads_at(range(0, 60, 2))
+    due, excluded, token = set(ids(town[::2] if seed & 1 else town)), [], None
+    while due:
+        excluded += chance.sample(sorted(due), min(len(due) - 1, chance.randrange(3)))
+        due -= set(excluded)
+        changing = {"max_results": chance.randint(1, 20), "result_seed": chance.choice([None, "a", "b"])}
+        kinds = LEADS if seed & 1 else None
+        found = await tools.ok(
+            TOOL, query="barber", website_kinds=kinds, exclude_place_ids=excluded, page_token=token, **changing
+        )
+        for each in ids(found["results"]):
+            due.remove(each)
+        token = found.get("nextPageToken")
+        assert token or not due
+
+
 async def test_paging_outlasts_a_restart_a_new_size_and_a_reordered_page(start, town):
     town += with_leads_at(range(0, 60, 2))
     async with start() as tools:
