@@ -29,22 +29,26 @@ firmenabc.at local.ch search.ch goudengids.* pagesdor.be detelefoongids.nl pagin
 paginasamarillas.* paginasamarelas.* pai.pt seccionamarilla.com.mx guiamais.com.br apontador.com.br panoramafirm.pl
 pkt.pl firmy.cz eniro.* hitta.se gulesider.no krak.dk degulesider.dk fonecta.fi xo.gr vrisko.gr truelocal.com.au
 localsearch.com.au yellow.co.nz justdial.com sulekha.com indiamart.com tradeindia.com magicpin.in ekiten.jp
-itp.ne.jp dianping.com meituan.com"""
+itp.ne.jp dianping.com meituan.com cylex-branchenbuch.de misterwhat.* tuugo.* opendi.* yably.* 411.ca canpages.ca
+citysearch.com showmelocal.com ezlocal.com nicelocal.* zlatestranky.* navitime.co.jp loco.yahoo.co.jp"""
 _DINING_GUIDES = """restaurantguru.* zomato.com zmenu.com allmenus.com menupix.com menupages.com singleplatform.com
 sirved.com menulist.menu menu-world.com wheree.com res-menu.com happycow.net untappd.com guide.michelin.com
 squaremeal.co.uk designmynight.com whatpub.com camra.org.uk useyourlocal.com speisekartenweb.de speisekarte.de
 speisekarte.menu menuweb.menu sluurpy.* gastroranking.* carta.menu lacarte.menu eet.nu agfg.com.au hotpepper.jp
-tabelog.com gnavi.co.jp retty.me hitosara.com ikyu.com openrice.com wongnai.com foody.vn"""
+tabelog.com gnavi.co.jp retty.me hitosara.com ikyu.com openrice.com wongnai.com foody.vn restaurantji.com
+placejoys.com goto-where.com usarestaurants.info"""
 _TABLES = """opentable.* thefork.* lafourchette.com eltenedor.es quandoo.* resy.com sevenrooms.com exploretock.com
 resdiary.com dishcult.com bookatable.* tablecheck.com toreta.in tableagent.com tablein.com resos.com zenchef.com
 covermanager.com formitable.com guestonline.io resmio.com reservation.dish.co easytablebooking.com dinnerbooking.com
-nowbookit.com obee.com.au chope.co eatigo.com inline.app catchtable.co.kr eazydiner.com dineout.co.in"""
+nowbookit.com obee.com.au chope.co eatigo.com inline.app catchtable.co.kr eazydiner.com dineout.co.in
+web.dojo.app tablebooker.com eatapp.co umai.io ebica.jp"""
 _ORDERS = """deliveroo.* just-eat.* justeat.* ubereats.com doordash.com order.online order.store grubhub.com
 seamless.com postmates.com trycaviar.com ezcater.com slicelife.com chownow.com beyondmenu.com menufy.com toasttab.com
 clover.com cloveronline.com spoton.com skipthedishes.com lieferando.* thuisbezorgd.nl takeaway.com pyszne.pl wolt.com
 glovoapp.com foodora.* foodpanda.* food.bolt.eu foodhub.* flipdish.* foodbooking.com gloriafood.com menulog.*
 mryum.com meandu.app bopple.app hungrypanda.co talabat.com yemeksepeti.com swiggy.com dotpe.in grab.com gofood.co.id
-gofood.link demae-can.com ifood.com.br anota.ai goomer.app menudino.com ola.click rappi.* pedidosya.*"""
+gofood.link demae-can.com ifood.com.br anota.ai goomer.app menudino.com ola.click rappi.* pedidosya.*
+storekit.com goodeats.io hungrrr.co.uk orderyoyo.com menubly.com oddle.me smood.ch e-food.gr"""
 _APPOINTMENTS = """treatwell.* mytreatwell.* fresha.com booksy.* booksy.net booksy.info vagaro.com acuityscheduling.com
 as.me squarespacescheduling.com nearcut.com squareup.com square.link calendly.com cal.com setmore.com simplybook.*
 youcanbook.me appointy.com picktime.com 10to8.com supersaas.* bookeo.com reservio.* timify.com schedulicity.com
@@ -55,7 +59,9 @@ mangomint.com meevo.com mysalononline.com salonrunner.com genbook.com resurva.co
 bookings.zoho.com zohobookings.* outlook.office365.com outlook.office.com planity.com kiute.fr salonkee.* shore.com
 studiobookr.com etermin.net terminland.de salonized.com uala.it bokadirekt.se timma.fi timma.no planway.com versum.com
 moment.pl yclients.com alteg.io dikidi.net dikidi.ru trinks.com appbarber.com.br agendapro.com airrsv.net reserva.be
-coubic.com minimodel.jp epark.jp moego.pet rover.com"""
+coubic.com minimodel.jp epark.jp moego.pet rover.com sumupbookings.com salonlofts.com
+barberly.app tidycal.com trafft.com bookedin.com appointfix.com goldie.app heygoldie.com pocketsuite.io
+massagebook.com noterro.com fullslate.com punchpass.com bsport.io eversports.* playtomic.* easyweek.* reservo.cl"""
 _HEALTH = """doctolib.* zocdoc.com healthgrades.com vitals.com webmd.com psychologytoday.com janeapp.* cliniko.com
 clientsecure.me doctify.com topdoctors.* whatclinic.com counselling-directory.org.uk www.nhs.uk jameda.de doctoralia.*
 miodottore.it znanylekarz.pl onedoc.ch hotdoc.com.au healthengine.com.au halaxy.com practo.com"""
