@@ -6,7 +6,7 @@ import math
 import random
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import Any, TypeVar
@@ -141,10 +141,11 @@ class Upstream:
         body: Mapping[str, Any] | None = None,
         billed_as: Sku | None = None,
         plain_errors: bool = False,
+        telling: Container[int] = (),
     ) -> T:
         """GETs `url`, or POSTs `body` to it, and gives `interpret` the status and the JSON object.
 
-        With `plain_errors`, a 4xx in plain text is given as {"error": text}.
+        With `plain_errors`, a 4xx in plain text is given as {"error": text}. So is any body with a `telling` status.
         """
         usage = self._network.usage
 
@@ -159,7 +160,8 @@ class Upstream:
             if quota := _quota(response.headers):
                 self.standing.record_quota(quota)
             if not isinstance(data := _decode(text), dict):
-                if not (plain_errors and response.is_client_error and not text.lstrip().startswith("<")):
+                plain = plain_errors and response.is_client_error and not text.lstrip().startswith("<")
+                if not (plain or response.status_code in telling):
                     raise self._intercepted(response.status_code, "something other than JSON")
                 data = {"error": text}
             self.standing.record("answered")

@@ -17,6 +17,7 @@ from provider_mcp.sources.selection import SEARCH_TAG_LENGTH, Selection
 from provider_mcp.sources.source import Kind, Media, Request, Search, Source
 
 CACHE_SECONDS = 24 * 3600
+_GONE = 404, 410
 _PICK_ANOTHER = "Search again and pick another."
 
 T = TypeVar("T")
@@ -158,12 +159,16 @@ class Catalog:
                 )
             if status == 403:
                 raise Failing(f"{self._title} has blocked this server or its key (HTTP 403). Tell the operator.")
-            if gone and status in (400, 404, 410):
+            if gone and status in (400, *_GONE):
                 raise Refusal(f"{gone} (HTTP {status}). {_PICK_ANOTHER}")
             raise Refusal(f"{self._title} rejected the request (HTTP {status}). Try a plainer query with no filters.")
 
         return await self._upstream.json(
-            request.url, interpret, headers=request.headers, plain_errors=self._source.plain_errors
+            request.url,
+            interpret,
+            headers=request.headers,
+            plain_errors=self._source.plain_errors,
+            telling=_GONE if gone else (),
         )
 
 

@@ -130,6 +130,8 @@ async def test_an_address_takes_no_filter(tools):
     ("provider", "reply", "words"),
     [
         ("pexels", {"data": {"status": 404}, "status": 404}, "no longer has this photo"),
+        ("pexels", {"status": 404}, "no longer has this photo"),
+        ("pexels", {"html": "<h1>Not found</h1>", "status": 404}, "no longer has this photo"),
         ("pexels", {"data": pexels.photo(5)}, "other media"),
         ("pixabay", {"data": {"totalHits": 0, "hits": []}}, "no longer has this photo"),
         ("pixabay", {"text": "[ERROR 400] No such id.", "status": 400}, "no longer has this photo"),
