@@ -26,7 +26,7 @@ class Provider(_Reported):
 class Standing(_Reported):
     """How a provider met the last call with the present key."""
 
-    outcome: str | None = None
+    outcome: Literal["answered", "keyRejected", "rateLimited", "failing"] | None = None
     at: datetime | None = None
     until: datetime | None = None
     calls_left: int | None = None
@@ -50,6 +50,11 @@ class McpHealth(_Reported):
     providers: list[Provider] = Field([], alias="providerDetails")
     standings: dict[str, Standing] = Field({}, alias="providerStatus")
     tools: list[Tool] = Field([], alias="toolDetails")
+
+    @property
+    def rejected(self) -> list[str]:
+        """The providers that refused their key."""
+        return [id for id, standing in self.standings.items() if standing.outcome == "keyRejected"]
 
 
 @dataclass(frozen=True)

@@ -199,7 +199,7 @@ async def test_page_and_catalog_show_the_tools_that_an_agent_has_and_why_others_
 @pytest.mark.parametrize(
     ("standing", "shown"),
     [
-        ({}, "Not called yet Its key is set, but untried"),
+        ({}, "Not called yet Its key is set"),
         (
             {"outcome": "answered", "at": "2020-03-01T09:30:00Z", "callsLeft": 19990, "callsLimit": 20000},
             "Answered at 1 Mar 09:30 UTC 19,990 of 20,000 calls left",

@@ -91,6 +91,7 @@ def test_the_agent_is_told_of_the_skill_and_finds_the_tools(workspace):
             ("stock photos", "pexels_search_photos"),
             ("find a local business", "google_places_search"),
             ("gif", "search_gif"),
+            ("pixabay video", "pixabay_search_videos"),
             ("website media credits", "site_media_credits"),
         ]:
             hits = unwrapped(last_result((yield "tool_search", {"query": words})))
@@ -98,32 +99,34 @@ def test_the_agent_is_told_of_the_skill_and_finds_the_tools(workspace):
 
         for tool in TOOLS:
             described = last_result((yield "tool_describe", {"id": PREFIX + tool}))
-            assert all(argument in described for argument in TOOLS[tool].arguments.input_schema()["required"])
+            assert all(argument in described for argument in TOOLS[tool].arguments.input_schema().get("required", []))
         assert "Unknown tool" in last_result((yield "tool_describe", {"id": PREFIX + "resources_list"}))
 
     take_turn(workspace, discover())
 
 
-def test_the_agent_searches_looks_installs_and_credits(workspace):
+def test_the_agent_searches_looks_installs_credits_and_revises(workspace):
     project = workspace.projects / "lake-cabins"
-    project.mkdir()
+    (project / "inbox").mkdir(parents=True)
+    Image.radial_gradient("L").resize((1200, 900)).save(project / "inbox/cabin.jpg")
     here = {"project_slug": project.name}
 
     def build():
         yield
-        found, request = yield from call("pexels_search_photos", query="mountain lake")
+        found, request = yield from call("pexels_search_photos", query="mountain lake", preview=True)
         tokens = [result["downloadToken"] for result in found["results"]]
         assert len(set(tokens)) == 12
         assert [json.dumps(request).count(token) for token in tokens] == [1] * 12
 
-        # The server checks every signature, so this passes only if no token was masked or cut.
-        sheet, request = yield from call("pexels_preview_media", download_tokens=tokens)
-        assert list(sheet["tokens"].values()) == tokens
         assert not pictures(request)
-        (seen,) = pictures((yield "view_image", {"path": sheet["path"]}))
-        with Image.open(sheet["path"]) as written:
+        (seen,) = pictures((yield "view_image", {"path": found["sheet"]}))
+        with Image.open(found["sheet"]) as written:
             difference = ImageChops.difference(seen.convert("RGB").resize(written.size), written.convert("RGB"))
         assert max(ImageStat.Stat(difference).mean) < 5
+
+        # The server checks every signature, so this passes only if no token was masked or cut.
+        sheet, _ = yield from call("pexels_preview_media", download_tokens=tokens)
+        assert list(sheet["tokens"].values()) == tokens
 
         saved, _ = yield from call(
             "pexels_download_media", download_token=tokens[0], relative_path="site/assets/plain.jpg", **here
@@ -132,10 +135,12 @@ def test_the_agent_searches_looks_installs_and_credits(workspace):
         assert (project / saved["provenancePath"]).is_file()
 
         items = [
-            {"download_token": sheet["tokens"]["3"], "name": "hero", "role": "hero", "alt": "A lake"},
-            {"download_token": sheet["tokens"]["12"], "name": "cabin", "role": "card", "alt": "A cabin"},
+            {"download_token": tokens[2], "name": "hero", "role": "hero", "alt": "A lake"},
+            {"source": "inbox/cabin.jpg", "name": "cabin", "role": "card", "alt": "A cabin"},
         ]
         added, _ = yield from call("site_add_media", items=items, **here)
+        while "working" in [item["status"] for item in added["items"]]:
+            added, _ = yield from call("site_add_media", items=items, **here)
         assert [item["status"] for item in added["items"]] == ["added", "added"]
 
         page = "<!doctype html>" + "".join(item["html"] for item in added["items"])
@@ -149,8 +154,13 @@ def test_the_agent_searches_looks_installs_and_credits(workspace):
         audit, _ = yield from call("site_media_audit", **here)
         assert audit["ok"] is True
 
+        removed, _ = yield from call("site_remove_media", names=["cabin"], **here)
+        assert removed["items"][0]["stillUsedOn"]
+        listed, _ = yield from call("site_list_media", **here)
+        assert [item["name"] for item in listed["items"] if item.get("role")] == ["hero"]
+
     take_turn(workspace, build())
-    assert (project / "site/assets/hero-1280.webp").is_file()
+    assert (project / "site/assets/hero-1280.avif").is_file()
 
 
 def test_neither_the_gateway_nor_the_agents_shell_has_a_provider_key(workspace, simulator):

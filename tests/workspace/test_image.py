@@ -5,6 +5,7 @@ Only the build has a way out, to fetch its packages.
 """
 
 import hashlib
+import io
 import json
 import re
 import secrets
@@ -18,7 +19,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import pillow_heif
 import pytest
+from PIL import Image
 
 from provider_mcp.core.settings import GOOGLE_KEY
 from tests.support.parts import ROOT, need
@@ -145,6 +148,15 @@ class Stack:
         assert not text.startswith("Error:"), text
         return json.loads(text)
 
+    def add_media(self, slug, *items):
+        """The items' statuses, once none is still working."""
+
+        def statuses():
+            found = [item["status"] for item in self.call("site_add_media", project_slug=slug, items=items)["items"]]
+            return "working" not in found and found
+
+        return wait_for(statuses, 600)
+
 
 OVERRIDE = """
 services:
@@ -208,6 +220,22 @@ def test_the_server_counts_the_cores_of_its_quota(stack):
     assert stack.exec(PYTHON, "-c", "from provider_mcp.core.machine import cores; print(cores())") == "1"
 
 
+def test_the_image_has_what_it_takes_to_cut_a_phones_photo_and_a_video(stack):
+    photo = io.BytesIO()
+    pillow_heif.from_pillow(Image.radial_gradient("L").convert("RGB").resize((900, 600))).save(photo)
+    stack.exec("mkdir", "workspace/projects/barber")
+    saved = "workspace/projects/barber/IMG_1.HEIC"
+    stack.podman("exec", "-i", CONTAINER, "dd", f"of={saved}", input=photo.getvalue(), text=False)
+    clip = stack.call("pixabay_search_videos", query="scissors")["results"][0]["downloadToken"]
+
+    assert stack.add_media(
+        "barber",
+        {"source": "IMG_1.HEIC", "name": "shop", "role": "hero"},
+        {"download_token": clip, "name": "cut", "role": "card", "duration_seconds": 1},
+    ) == ["added", "added"]
+    assert stack.call("site_media_credits", project_slug="barber")["credits"]
+
+
 def test_the_mcp_port_cannot_be_reached_from_outside(stack):
     settings = stack.inspect()["NetworkSettings"]
     (container,) = (network["IPAddress"] for network in settings["Networks"].values())
@@ -241,7 +269,7 @@ def test_an_open_page_comes_back_by_itself_after_a_freeze_has_restarted_the_cont
 
     with browser.new_context(http_credentials={"username": name, "password": token}) as context:
         page = context.new_page()
-        page.goto(PAGE)
+        assert page.goto(PAGE).ok
         for word in "Not answering", "Ready":
             page.get_by_role("status").get_by_text(word, exact=True).wait_for(timeout=300_000)
 
@@ -295,8 +323,7 @@ def test_a_backup_restores_into_an_empty_volume(stack):
 
     assert stack.exec("sha256sum", asset).split()[0] == digest
     assert get(f"{STATUS}/api/plugins", auth=login).json()["plugins"][0]["ready"]
-    added = stack.call("site_add_media", project_slug="florist", items=[{"download_token": selection, "name": "rose"}])
-    assert added["items"][0]["status"] == "added"
+    assert stack.add_media("florist", {"download_token": selection, "name": "rose"}) == ["added"]
 
 
 def test_a_build_argument_chooses_the_release_and_its_used_volume_upgrades_to_the_pinned_one(stack, checkout):
