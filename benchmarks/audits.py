@@ -1,51 +1,80 @@
-"""How the audit's time and memory grow with ten times the input."""
+"""How the audit's time and memory grow with ten times the input, and its time beside lychee's."""
 
+import resource
+import subprocess
 import time
 import tracemalloc
-from collections.abc import AsyncIterator
-from typing import NamedTuple
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 
+from benchmarks.photos import PARTS
 from benchmarks.rig import Rig
-from benchmarks.sites import make_site
+from benchmarks.sites import make_gallery, make_pages, make_site
 from benchmarks.table import Target
 from provider_mcp.site.audit import audit
 from provider_mcp.site.leaks import KeyFinder
 from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
 
-FILES_ELSEWHERE = 50
+PAGES, PROJECTS, FILES_ELSEWHERE = 5000, 300, 100
 KEYS = KeyFinder(["a-key-to-look-for"], KEY_VARIABLES)
+LYCHEE = PARTS / "bin/lychee"
 
 
-class Use(NamedTuple):
-    seconds: float
-    mebibytes: float
+def _made(rig: Rig, make: Callable[..., None], *sizes: int) -> Path:
+    """A projects root, in which the project is "ours"."""
+    make((root := rig.apart().projects) / "ours", *sizes)
+    return root
 
 
-def _audit(rig: Rig, files: int, others: int) -> Use:
-    rig = rig.apart()
-    make_site(rig.projects / "ours", files)
-    for other in range(others):
-        make_site(rig.projects / f"other-{other}", FILES_ELSEWHERE, first_id=10_000 * (other + 1))
+def _seconds(root: Path, runs: int = 1) -> float:
+    """Of CPU time, in the best run."""
 
     def once() -> float:
         started = time.process_time()
-        assert not audit(root=rig.projects, slug="ours", keys=KEYS, marks=MARKS, state_dir=rig.folder).findings
+        assert audit(root=root, slug="ours", keys=KEYS, marks=MARKS, state_dir=root.with_name("state")).ok
         return time.process_time() - started
 
-    seconds = min(once() for _ in range(5))
+    return min(once() for _ in range(runs))
+
+
+def _mebibytes(root: Path) -> float:
     tracemalloc.start()
-    once()
+    _seconds(root)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return Use(seconds, peak / 2**20)
+    return peak / 2**20
+
+
+def _lychee_seconds(site: Path) -> float:
+    if not LYCHEE.exists():
+        raise SystemExit("The audits part needs lychee: run .ci/parts")
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run([LYCHEE, "--offline", "--no-progress", "--root-dir", site, site], check=True, capture_output=True)
+    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+
+
+def _growth(what: str, small: float, large: float, unit: str) -> Target:
+    return Target(f"Audit {what}", large / small, "×", 10, detail=f"{large:.2f} {unit}; {small:.2f} {unit}")
 
 
 async def measure(rig: Rig) -> AsyncIterator[Target]:
-    for what, small, large in (
-        ("2,000 files to 200", _audit(rig, 200, 0), _audit(rig, 2000, 0)),
-        ("100 other projects to 10", _audit(rig, 200, 10), _audit(rig, 200, 100)),
-    ):
-        detail = f"{large.seconds * 1000:.0f} ms; {small.seconds * 1000:.0f} ms"
-        yield Target(f"Audit time, {what}", large.seconds / small.seconds, "×", 10, detail=detail)
-        detail = f"{large.mebibytes:.1f} MiB; {small.mebibytes:.1f} MiB"
-        yield Target(f"Audit memory, {what}", large.mebibytes / small.mebibytes, "×", 10, detail=detail)
+    few, many = (_made(rig, make_site, files) for files in (200, 2000))
+    yield _growth("time, 2,000 files to 200", _seconds(few, 3), _seconds(many, 3), "s")
+    yield _growth("memory, 2,000 files to 200", _mebibytes(few), _mebibytes(many), "MiB")
+
+    few, many = _made(rig, make_gallery, 10, 50), _made(rig, make_gallery, 100, 500)
+    yield _growth("time, 500 unknown pictures and 100 stock to 50 and 10", _seconds(few, 2), _seconds(many), "s")
+
+    few, many = (_made(rig, make_pages, pages) for pages in (PAGES // 10, PAGES))
+    ours, theirs = _seconds(many, 2), _lychee_seconds(many / "ours/site")
+    yield _growth(f"time, {PAGES:,} pages to {PAGES // 10}", _seconds(few, 2), ours, "s")
+    yield Target(f"Audit of {PAGES:,} pages, CPU", ours, " s", 4.2)
+    yield Target("The same, to lychee offline", ours / theirs, "×", detail=f"{ours:.1f} s; {theirs:.1f} s")
+
+    root = _made(rig, make_site, 1)
+    for other in range(1, PROJECTS + 1):
+        make_site(root / f"other-{other}", FILES_ELSEWHERE, first_id=10_000 * other, width=3)
+    detail = f"the first audit, with no index yet: {_seconds(root) * 1000:.0f} ms"
+    yield Target(
+        f"Audit of one page beside {PROJECTS} projects, CPU", _seconds(root, 3) * 1000, " ms", 280, detail=detail
+    )

@@ -37,7 +37,10 @@ class Address(NamedTuple):
 
 def resolve(written: str, base: Address) -> Address | None:
     """None for the page itself, and for data:, mailto: and whatever else names no file."""
-    if written[:5] == "data:" or not (url := _URL.match(written.strip(_BLANK).translate(_TIDY))):
+    if written[:5] == "data:":
+        return None
+    is_tidy = written.isprintable() and "\\" not in written
+    if not (url := _URL.match((written if is_tidy else written.translate(_TIDY)).strip(_BLANK))):
         return None
     scheme, host, path = url.groups()
     scheme = (scheme or "https").lower()

@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from provider_mcp.site.addresses import Address, resolve
-from provider_mcp.site.reading.document import Document, Reference, Use
+from provider_mcp.site.reading.document import AS_A_PAGE, Document, Reference, Use
 
 _PAGE_ENDINGS = (
     *(f"/index{ending}" for ending in (".html", ".htm", ".php", ".xhtml", ".shtml", ".md")),
@@ -22,6 +23,9 @@ class Destination(NamedTuple):
     address: Address
     path: str | None  # In the published folder, if the address is below the site's.
     file: str | None  # The file that is served there.
+
+
+Followed = tuple[Reference, Destination]
 
 
 class Links:
@@ -42,14 +46,7 @@ class Links:
             self._follow_all()
 
     def follow(self, source: str, url: str, use: Use) -> Destination | None:
-        base = self._bases[source]
-        is_page = use in (Use.LINK, Use.FRAME)
-        # Most URLs are the same on every page, or on every page of a folder.
-        key = url, is_page, base.host if url.startswith(("/", "http://", "https://")) else base
-        if key not in self._known:
-            address = resolve(url, base)
-            self._known[key] = address and self.destination(address, is_page)
-        return self._known[key]
+        return next((destination for _, destination in self._follow(source, [Reference(url, use)])), None)
 
     def destination(self, address: Address, is_page: bool) -> Destination:
         is_below = f"{address.path}/".startswith(self.home.path)
@@ -109,14 +106,22 @@ class Links:
         return any(rest in self.files for _, rest in _divisions(path, least=0))
 
     def _follow_all(self) -> None:
-        self._known: dict[tuple[str, bool, str | Address], Destination | None] = {}
+        self._known: dict[str | Address, dict[Reference, Followed]] = defaultdict(dict)
+        self._reached = cache(self.destination)
         self._bases = {source: self._base(source, document) for source, document in self.documents.items()}
         self.followed = {source: list(self._follow(source, each.references)) for source, each in self.documents.items()}
 
-    def _follow(self, source: str, references: Iterable[Reference]) -> Iterator[tuple[Reference, Destination]]:
+    def _follow(self, source: str, references: Iterable[Reference]) -> Iterator[Followed]:
+        """Most URLs mean the same on every page, or on every page of a folder, and are resolved once."""
+        base = self._bases[source]
+        on_host, in_folder = self._known[base.host], self._known[base]
         for reference in references:
-            if destination := self.follow(source, reference.url, reference.use):
-                yield reference, destination
+            url = reference.url
+            known = on_host if url.startswith(("/", "http://", "https://")) else in_folder
+            if not (followed := known.get(reference)) and (address := resolve(url, base)):
+                followed = known[reference] = reference, self._reached(address, reference.use in AS_A_PAGE)
+            if followed:
+                yield followed
 
     def _base(self, source: str, document: Document) -> Address:
         here = Address("", self.home.path + source[1 : source.rfind("/") + 1])
@@ -126,11 +131,12 @@ class Links:
 
     def _likely_base(self) -> str:
         """The path below which more root-relative URLs work than at the root."""
+        has_base = (self.followed[source] for source, document in self.documents.items() if document.base)
         anchored = {
             (destination, reference.use is Use.LINK)
-            for source, followed in self.followed.items()
+            for followed in (self._known[""].values(), *has_base)
             for reference, destination in followed
-            if destination.path and (reference.url.lstrip().startswith("/") or self.documents[source].base)
+            if destination.path
         }
         votes: Counter[str] = Counter()
         for (address, _, file), is_page in anchored:

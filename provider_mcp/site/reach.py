@@ -10,7 +10,7 @@ from provider_mcp.site import documents, formats
 from provider_mcp.site.addresses import resolve
 from provider_mcp.site.links import Links
 from provider_mcp.site.reading.cascade import Cascade, Rule, rules
-from provider_mcp.site.reading.document import Reference, Use
+from provider_mcp.site.reading.document import AS_A_PAGE, Reference, Use
 from provider_mcp.site.walk import Published
 
 Place = tuple[str, Reference]  # A file, and a reference in it.
@@ -58,7 +58,7 @@ class Reach:
         included = {path for text in mentions for path in self._links.named_like(text)}
 
         def is_page(path: str) -> bool:
-            extension, is_visited = self._site.extensions[path], {Use.LINK, Use.FRAME} & self._loaded[path]
+            extension, is_visited = self._site.extensions[path], self._loaded[path].intersection(AS_A_PAGE)
             if extension == ".svg":  # As a picture, it loads nothing.
                 return bool(is_visited)
             may_be_part = extension == ".php" or path in included or "/_" in path

@@ -111,8 +111,8 @@ class _Given:
         profiles = set(_targets_of(map(attribution.creator_url, self._survey.inventory.records)))
         labelled = (
             (target, self._read(page)[1].get(target))
-            for target, pages in self.linking.items()
-            for page in (pages if target[0] in hosts else ())
+            for target in sorted((each for each in self.linking if each[0] in hosts), key=profiles.__contains__)
+            for page in self.linking[target]
         )
         return any(label and (target not in profiles or provider.casefold() in label) for target, label in labelled)
 

@@ -12,7 +12,7 @@ from provider_mcp.site.addresses import AUTHORS_DISK, Address, outward, resolve
 from provider_mcp.site.findings import Problem
 from provider_mcp.site.links import Destination
 from provider_mcp.site.reach import Place, Reach
-from provider_mcp.site.reading.document import Reference, Use
+from provider_mcp.site.reading.document import AS_A_PAGE, Reference, Use
 from provider_mcp.site.survey import Survey
 from provider_mcp.store import content
 
@@ -111,14 +111,14 @@ class _Judge:
             fix = f"{{}} works only on {where}. Put the file in the site and use a relative URL."
             return Fault("broken_reference", str(address), fix)
         # Above its base path, the host's own home page is not this site's.
-        if (not path and address.path == "/") or self._is_served(destination, use in (Use.LINK, Use.FRAME)):
+        if (not path and address.path == "/") or self._is_served(destination, use in AS_A_PAGE):
             return None
         return Fault("broken_reference", address.path, f"{{}} {self._why_missing(destination)}")
 
     def _unshowable(self, use: Use, file: str) -> Fault | None:
         media = self._survey.inventory.media[file]
         # A phone's photo is linked to be looked at, where a TIFF may be meant as a download.
-        if not (use is Use.MEDIA or (use in (Use.LINK, Use.FRAME) and media.holds == "image/heic")):
+        if not (use is Use.MEDIA or (use in AS_A_PAGE and media.holds == "image/heic")):
             return None
         path, expected = self._site.show(file), formats.MEDIA.get(self._site.extensions[file])
         held = media.holds

@@ -18,6 +18,9 @@ class Use(Enum):
     __hash__ = object.__hash__  # Enum's own is written in Python, and is called for every URL.
 
 
+AS_A_PAGE = Use.LINK, Use.FRAME
+
+
 class Reference(NamedTuple):
     url: str
     use: Use

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -40,13 +41,15 @@ _LAZY = re.compile(
     r"(?:-image|-src)?"
 )
 _A_FILE = re.compile(r"[^\s{\[(][^{|<\n]*?\.[a-zA-Z]\w{1,4}([?#].*)?")
-_SHARED = re.compile(r"(og|twitter):(image|video)(:(url|secure_url|src))?", re.I)
+_SHARE_TAG = re.compile(r"(og|twitter):(image|video)(:(url|secure_url|src))?", re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']*)""", re.I)
 _SCRIPT_TYPE = re.compile(r"(text|application)/(x-)?(java|ecma)script|", re.I)
 _CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
 _UNSEEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _WHOLE = re.compile(rb"<(?:!doctype|html|head|body|title)[\s>]", re.I)
 _PHP = re.compile(rb"<\?(?!xml).*?(?:\?>|\Z)", re.S)
+
+_shared = lru_cache(2**15)(Reference)  # Most pages repeat the links of the others.
 
 
 class Seen(NamedTuple):
@@ -111,7 +114,7 @@ def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
             if name in _INERT or not value:
                 continue
             if name in _USES and (use := _USES[name].get(tag)):
-                found.append(Reference(value, Use.FILE if use is Use.LINK and "download" in attributes else use))
+                found.append(_shared(value, Use.FILE if "download" in attributes else use))
             elif name == "style":
                 found += css.references(value, styled=False)
             elif name == "srcdoc" and depth < 3:
@@ -142,7 +145,8 @@ def _lazy(name: str, value: str, tag: str) -> Iterator[Reference]:
 
 
 def _image(page: Document, node: LexborNode, attributes: Attributes) -> None:
-    page.references += _candidates(attributes.get("srcset"), Use.MEDIA)
+    if "srcset" in attributes:
+        page.references += _candidates(attributes["srcset"], Use.MEDIA)
     is_named = "alt" in attributes or "aria-label" in attributes or ":alt" in attributes
     if not is_named and attributes.get("role") not in ("presentation", "none"):
         page.without_alt.append(attributes.get("src") or "")
@@ -182,7 +186,7 @@ def _link(page: Document, node: LexborNode, attributes: Attributes) -> None:
 def _meta(page: Document, node: LexborNode, attributes: Attributes) -> None:
     name = (attributes.get("property") or attributes.get("name") or attributes.get("itemprop") or "").lower()
     content = attributes.get("content") or ""
-    if _SHARED.fullmatch(name):
+    if _SHARE_TAG.fullmatch(name):
         page.references.append(Reference(content, Use.MEDIA if "image" in name else Use.FRAME))
         if name.startswith("og:image"):
             page.share_images.append(content)
