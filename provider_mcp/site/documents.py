@@ -46,6 +46,7 @@ def _read(site: Published, path: str, extension: str) -> Document:
     if extension in formats.PARSED:
         page = html.read_html(markup(site, path))
         if extension == ".php":
+            page.is_template = True
             code.note_mentions(page, html.php_in(site.source(path)))
         return page
     if extension in formats.SCRIPTS:

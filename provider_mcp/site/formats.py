@@ -10,6 +10,7 @@ SHOWN = {
     **dict.fromkeys((".mp4", ".m4v"), "video/mp4"),
     ".mov": "video/quicktime",
     ".webm": "video/webm",
+    ".mkv": "video/x-matroska",
 }
 UNSHOWN = {
     **dict.fromkeys((".heic", ".heif"), "image/heic"),
@@ -20,13 +21,13 @@ UNSHOWN = {
     ".avi": "video/x-msvideo",
     ".wmv": "video/x-ms-asf",
     ".flv": "video/x-flv",
-    ".mkv": "video/x-matroska",
     ".ogv": "video/ogg",
     **dict.fromkeys((".mpg", ".mpeg"), "video/mpeg"),
 }
 MEDIA = SHOWN | UNSHOWN
 SVG = "image/svg+xml"
-SHOWN_TYPES = {*SHOWN.values(), SVG, "image/jpg", "image/apng", "image/vnd.microsoft.icon"}
+_OTHER_NAMES = "image/jpg", "image/apng", "image/x-ms-bmp", "image/vnd.microsoft.icon"
+SHOWN_TYPES = {*SHOWN.values(), *_OTHER_NAMES, SVG}
 SHOWN_CODECS = "h264", "vp8", "vp9", "av1"
 
 PAGES = ".html", ".htm", ".xhtml", ".shtml", ".php"

@@ -32,7 +32,7 @@ class Reach:
     def is_unfilled(self, source: str, reference: Reference) -> bool:
         """Whether it is a placeholder that a server or a script will fill in before it is used."""
         return bool(_PLACEHOLDER.search(reference.url)) and (
-            reference.use is Use.LINK or self._site.extensions[source] == ".php" or source not in self._pages
+            reference.use is Use.LINK or self._links.documents[source].is_template or source not in self._pages
         )
 
     def works_when_included(self, source: str, reference: Reference) -> bool:

@@ -107,6 +107,7 @@ async def test_a_single_page_app_has_every_route_but_not_every_picture(site):
 async def test_parts_and_templates_are_not_pages(site):
     site.write("parts/header.html", "<img alt src=assets/photo.jpg>")
     site.write("inc/footer.php", '<img alt src="assets/photo.jpg"><img alt src="<?= $picture ?>">')
+    site.write("about.html", '---\ntitle: About\n---\n<img alt src="{{ site.baseurl }}/assets/photo.jpg">')
     site.page("<script>fetch('parts/header.html')</script>")
     assert await site.findings() == []
 

@@ -36,5 +36,6 @@ class Document:
     words: set[str] = field(default_factory=set)  # Those of any script that puts file names together.
     base: str = ""
     is_fragment: bool = False
+    is_template: bool = False  # The host fills it in: PHP, or Jekyll with its front matter.
     without_alt: list[str] = field(default_factory=list)
     share_images: list[str] = field(default_factory=list)

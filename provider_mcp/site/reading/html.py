@@ -78,7 +78,7 @@ def php_in(source: bytes) -> str:
 
 
 def read_html(source: bytes) -> Document:
-    page = Document(is_fragment=not _WHOLE.search(source))
+    page = Document(is_fragment=not _WHOLE.search(source), is_template=source.startswith(b"---"))
     _read(page, parse(source), depth=0)
     page.references = list(dict.fromkeys(page.references))
     return page
