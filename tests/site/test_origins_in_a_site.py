@@ -116,7 +116,8 @@ async def test_an_owners_file_owes_only_the_words_that_it_was_given(site):
     site.page(html := "".join(item["html"] for item in added))
     assert [code for code, _ in await site.findings()] == ["missing_credit"]
     assert "© Jo & Al" in site.fix()
-    assert (credits := await site.credits()).count("<li>") == 2
+    credits = await site.credits()
+    assert credits.count("<li>") == 2
     site.page(html + credits)
     assert await site.findings() == []
 
