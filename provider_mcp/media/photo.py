@@ -26,9 +26,9 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     boxes, position = framing.frame(picture.size, crops, cut.focus or subject)
     drawing = picture.is_lossless and encode.is_drawing(image)
     # A portrait is cropped even on a plain ground, but a mascot's face does not make a logo one.
-    may_pad = not cut.focus and (not subject.faces or (drawing and image.mode == "RGBA"))
+    may_be_logo = not cut.focus and (not subject.faces or (drawing and image.mode == "RGBA"))
     parts: dict[Slot, Image.Image]
-    if may_pad and crops["main"].window != picture.size and logo.is_cut_by(image, boxes["main"], drawing=drawing):
+    if may_be_logo and crops["main"].window != picture.size and logo.is_cut_by(image, boxes["main"], drawing=drawing):
         crops, position = plan.crops(plan.padded(picture.size, cut), cut), (0.5, 0.5)
         parts = {slot: logo.whole(image, crop.sizes[-1]) for slot, crop in crops.items() if slot != "fallback"}
     else:
@@ -47,7 +47,9 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
         list(threads.map(lambda n: writers[n](outputs[n]), order))
 
     if not is_hero:
-        return Rendered(tuple(files), None if cut.role == "social" else position)
+        # Pages fit a logo with `object-fit: contain`, under which a position would push it aside.
+        is_centred = cut.role == "social" or (may_be_logo and (drawing or image.mode == "RGBA"))
+        return Rendered(tuple(files), None if is_centred else position)
     left, right = boxes["main"][0]
     faces = [Span((face.left - left) / (right - left), (face.right - left) / (right - left)) for face in subject.faces]
     text = headline.advice(parts["main"], parts.get("phone", parts["main"]), faces, position[0])

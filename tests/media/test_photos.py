@@ -179,7 +179,8 @@ def logo(background):
 @pytest.mark.parametrize("background", [(0, 255, 0, 0), (250, 240, 200, 255)])
 async def test_a_logo_stays_crisp_and_transparent(tools, background):
     source = logo(background)
-    _, files = await added(tools, saved(source, "PNG"))
+    result, files = await added(tools, saved(source, "PNG"))
+    assert "object-position" not in result["html"]
     for ending, most in ("-600.avif", 24), ("-600.webp", 0):
         for page in "white", "black":
             was, now = (

@@ -100,6 +100,15 @@ async def test_a_picture_left_to_its_own_size_has_it(tools, visit):
         assert await page.locator("img").bounding_box() == {"x": 0, "y": 0, "width": 900, "height": 600}
 
 
+@pytest.mark.parametrize("style", ["width: auto; max-width: 100%", "height: 100%; object-fit: cover"])
+async def test_cards_fill_the_cells_of_a_grid(tools, visit, style):
+    card = await html_of(tools, saved(halves((1600, 1200))), "card", role="card")
+    grid = f"<div style='display: grid; grid: 360px / repeat(3, 1fr)'>{card * 3}</div>"
+    async with visit(f"<style>img {{ {style} }}</style>{grid}", DESKTOP) as (page, fetched):
+        assert await page.locator("img").last.bounding_box() == {"x": 960, "y": 0, "width": 480, "height": 360}
+    assert set(fetched) == {"card-480.avif"}
+
+
 def luminance(pixels):
     levels = np.asarray(pixels) / 255
     return np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4) @ (0.2126, 0.7152, 0.0722)
