@@ -14,6 +14,7 @@ from provider_mcp.media.subject import Subject
 
 _SPARE = 1.15  # Decoding at a fraction of the size is quick but coarse, so Lanczos gets this much to reduce.
 _SHARP_HERO = 1440
+_MIDDLE = 0.5, 0.5
 
 
 def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> Rendered:
@@ -22,14 +23,17 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     crops = plan.crops(picture.size, cut)
     image = picture.decode(scale=_SPARE * max(crop.sizes[-1].width / crop.window.width for crop in crops.values()))
     is_hero = cut.role == "hero"
-    subject = Subject(image, closely=is_hero or any(crop.window != picture.size for crop in crops.values()))
-    boxes, position = framing.frame(picture.size, crops, cut.focus or subject)
+    is_cropped = any(crop.window != picture.size for crop in crops.values())
+    # A plain WebP is the quick choice, and a position is not worth the search for a subject.
+    focus = cut.focus or (_MIDDLE if cut.format == "webp" and not is_cropped and not is_hero else None)
+    subject = focus or Subject(image, closely=is_hero or is_cropped)
+    boxes, position = framing.frame(picture.size, crops, subject)
     drawing = picture.is_lossless and encode.is_drawing(image)
     # A portrait is cropped even on a plain ground, but a mascot's face does not make a logo one.
-    may_be_logo = not cut.focus and (not subject.faces or (drawing and image.mode == "RGBA"))
+    may_be_logo = isinstance(subject, Subject) and (not subject.faces or (drawing and image.mode == "RGBA"))
     parts: dict[Slot, Image.Image]
     if may_be_logo and crops["main"].window != picture.size and logo.is_cut_by(image, boxes["main"], drawing=drawing):
-        crops, position = plan.crops(plan.padded(picture.size, cut), cut), (0.5, 0.5)
+        crops, position = plan.crops(plan.padded(picture.size, cut), cut), _MIDDLE
         parts = {slot: logo.whole(image, crop.sizes[-1]) for slot, crop in crops.items() if slot != "fallback"}
     else:
         parts = {slot: _part(image, *box) for slot, box in boxes.items() if slot != "fallback"}
@@ -51,7 +55,8 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
         is_centred = cut.role == "social" or (may_be_logo and (drawing or image.mode == "RGBA"))
         return Rendered(tuple(files), None if is_centred else position)
     left, right = boxes["main"][0]
-    faces = [Span((face.left - left) / (right - left), (face.right - left) / (right - left)) for face in subject.faces]
+    found = (subject if isinstance(subject, Subject) else Subject(image, closely=True)).faces
+    faces = [Span((face.left - left) / (right - left), (face.right - left) / (right - left)) for face in found]
     text = headline.advice(parts["main"], parts.get("phone", parts["main"]), faces, position[0])
     width = crops["main"].window.width
     note = f"Only {width} px wide: soft on a large screen. Prefer 1920 or more." if width < _SHARP_HERO else None
