@@ -153,11 +153,6 @@ class Job:
         return "nothing" if files == self.before else "all" if files == self.after else "part"
 
 
-def without_notes(reply):
-    """A note may speak of what a replacement took away, which its retry no longer finds."""
-    return re.sub(r',"note":"[^"]*"', "", reply)
-
-
 def succeeded(reply):
     return bool(reply) and "Error: " not in reply
 
@@ -199,7 +194,7 @@ def test_a_fault_at_any_call_leaves_nothing_partial_and_a_retry_completes(job, f
 
             if (shape := job.shape()) not in retries:
                 reply, retries[shape] = job.run()
-                assert without_notes(reply) == without_notes(job.reply)
+                assert reply == job.reply
                 assert job.files() == job.after, "the retry left something over, or undone"
             check_order(calls + retries[shape], job.needs, finished=True)
         except BaseException as failure:
