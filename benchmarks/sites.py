@@ -77,9 +77,9 @@ def make_pages(project: Path, pages: int) -> None:
     menu = "".join(f'<li class="item"><a href="/{path}">Menu</a></li>' for path in paths[:40])
     pictures = (site / "page-0.html").read_text().replace('"assets/', '"../assets/')
     chance = random.Random(0)
-    for path in paths:
+    for n, path in enumerate(paths):
         words = "Some words about the day, and <em>what</em> is on the menu. " * 4
-        text = "".join(f'<p>{words}<a href="../{other}">More</a></p>\n' for other in chance.sample(paths, 20))
+        text = "".join(f'<p>{words}<a href="../{other}#{n}">More</a></p>\n' for other in chance.sample(paths, 20))
         (site / path).parent.mkdir(exist_ok=True)
         (site / path).write_text(
             '<!doctype html><meta charset="utf-8"><title>A page</title><link rel="stylesheet" href="/style.css">'

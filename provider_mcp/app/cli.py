@@ -1,5 +1,6 @@
 """The `provider-mcp` command. Each command imports what it needs, so that the light ones start fast."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -193,6 +194,7 @@ def demo(folder: Path | None = None, /) -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in workers: its threads only slow the matching of looks.
     try:
         with command_output():
             app()
