@@ -1,5 +1,6 @@
 """How the audit's time and memory grow with ten times the input, and its time beside lychee's."""
 
+import gc
 import resource
 import subprocess
 import time
@@ -30,6 +31,8 @@ def _seconds(root: Path, runs: int = 1) -> float:
     """Of CPU time, in the best run."""
 
     def once() -> float:
+        gc.collect()
+        gc.freeze()  # Or a large audit would pay for sweeping this process's objects, which a worker does not have.
         started = time.process_time()
         assert audit(root=root, slug="ours", keys=KEYS, marks=MARKS, state_dir=root.with_name("state")).ok
         return time.process_time() - started
