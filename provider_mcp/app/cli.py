@@ -22,7 +22,7 @@ app = App(
 )
 
 
-def _toolbox(log_level: str) -> "Toolbox":
+def _toolbox(log_level: str, one_call: bool = False) -> "Toolbox":
     import resource
 
     from provider_mcp.core import logs
@@ -36,7 +36,7 @@ def _toolbox(log_level: str) -> "Toolbox":
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16_384)), hard))
     settings = load_settings(KEY_VARIABLES)
     logs.configure(settings, log_level)
-    return Toolbox(Services(settings))
+    return Toolbox(Services(settings, one_call))
 
 
 @app.command
@@ -76,7 +76,7 @@ def call(tool: str, arguments: Annotated[str, Parameter(allow_leading_hyphen=Tru
     from provider_mcp.app.one_call import call_once, parse_arguments
 
     given = parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
-    reply = asyncio.run(call_once(_toolbox("warning"), tool, given))
+    reply = asyncio.run(call_once(_toolbox("warning", one_call=True), tool, given))
     print(reply.text)
     return int(reply.is_error or reply.failed)
 

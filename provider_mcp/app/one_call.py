@@ -25,7 +25,6 @@ def parse_arguments(written: str | bytes) -> dict[str, Any]:
 
 
 async def call_once(toolbox: Toolbox, name: str, arguments: dict[str, Any]) -> Reply:
-    toolbox.services.one_call = True
     try:
         with _progress_bar() as progress:
             return await toolbox.call(name, arguments, progress)

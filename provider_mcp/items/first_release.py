@@ -9,7 +9,7 @@ from provider_mcp.items.item import TOOL, Item, file_of, words_of
 from provider_mcp.media.cut import Cut, Focus, Rendered, Rendition, Role, Slot
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
-from provider_mcp.store.records import ITEM_ENDING, Record, Stored, all_records, records_of
+from provider_mcp.store.records import ITEM_ENDING, Record, Stored, all_records, usable_records
 
 _CROPPED = "card", "social"
 _HERO_WIDTH = 1920  # Only a hero has a wider file.
@@ -57,14 +57,11 @@ def _is_ours(record: Record) -> bool:
 def _records(project: Folder, folder: Folder, name: str) -> list[Record]:
     try:
         with folder.read(name) as file:
-            sound, damaged = records_of(project, content.digests(file))
+            digests = content.digests(file)
     except Refusal:  # Not a file.
         return []
-    if damaged:
-        raise damaged[0].refusal()
-    return [
-        record for _, record in sound if _is_ours(record) and record.relative_path == "/".join((*folder.parts, name))
-    ]
+    path = "/".join((*folder.parts, name))
+    return [record for record in usable_records(project, digests) if _is_ours(record) and record.relative_path == path]
 
 
 def _item(name: str, records: dict[str, Record]) -> Item:

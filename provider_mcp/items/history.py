@@ -22,7 +22,7 @@ from provider_mcp.items.item import Family, Item, file_of, name_in
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
-from provider_mcp.store.records import Record, records_of
+from provider_mcp.store.records import Record, records_of, usable_records
 from provider_mcp.store.transaction import Transaction, changed, settle
 
 ITEMS: Parts = (".neural-labs", "items")
@@ -142,10 +142,7 @@ def origins_of(project: Folder, name: str) -> tuple[list[Record], str | None]:
     """The records that an edit of this item inherits from, and the digest of its original."""
     if not (history := history_of(project, name)) or not (item := history.meant()):
         return [], None
-    sound, damaged = records_of(project, next(iter(item.digests.values())))
-    if damaged:
-        raise damaged[0].refusal()
-    return [record for _, record in sound], item.original_digest
+    return usable_records(project, next(iter(item.digests.values()))), item.original_digest
 
 
 def _entries(project: Folder, parts: Parts) -> Iterator[tuple[int, Entry]]:

@@ -13,10 +13,18 @@ from provider_mcp.core.text import clean
 from provider_mcp.items.history import origins_of
 from provider_mcp.site.origins import Examined, is_edit
 from provider_mcp.store import content
-from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
-from provider_mcp.store.records import RECORDS, Damaged, Record, Stored, all_records, read_record, records_of
+from provider_mcp.store.records import (
+    RECORDS,
+    Damaged,
+    Record,
+    Stored,
+    all_records,
+    read_record,
+    records_of,
+    usable_records,
+)
 
 _MOST_NAMED = 5
 
@@ -40,7 +48,7 @@ class Lineage:
 
     def parents_of(self, parts: Parts, file: Examined) -> list[Parent]:
         """One for each origin: a collage has several."""
-        own = self._records_of(file.digests)
+        own = usable_records(self._project, file.digests)
         closest, tied, resembled = file.resemblance
         if own and not any(map(is_edit, own)):  # These tools made the file, so its bytes settle it.
             closest, tied, resembled = own, False, _stocks(own)
@@ -78,7 +86,7 @@ class Lineage:
                     "folder, or as a name from site_list_media."
                 ) from None
             return parents
-        if not (records := self._records_of(digests)):
+        if not (records := usable_records(self._project, digests)):
             self.to_examine.append(source)
         return [Parent(record, digests.blake3) for record in records]
 
@@ -89,14 +97,7 @@ class Lineage:
     def _whole(self, records: Iterable[Record]) -> list[Parent]:
         """With the other records of the same files."""
         files = dict.fromkeys(record.digests for record in records)
-        return _as_parents(record for digests in files for record in self._records_of(digests))
-
-    def _records_of(self, digests: Digests) -> list[Record]:
-        """All or a refusal, since to pass on only some would lose a credit."""
-        sound, damaged = records_of(self._project, digests)
-        if damaged:
-            raise damaged[0].refusal()
-        return [stored.record for stored in sound]
+        return _as_parents(record for digests in files for record in usable_records(self._project, digests))
 
     def _once_at(self, *places: Parts) -> list[Record]:
         wanted = {"/".join(parts) for parts in places}

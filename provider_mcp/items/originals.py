@@ -26,7 +26,7 @@ from provider_mcp.store import content, paths
 from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
-from provider_mcp.store.records import ORIGINALS, OWNER, Origin, records_of, stock_key
+from provider_mcp.store.records import ORIGINALS, OWNER, Origin, stock_key, usable_records
 from provider_mcp.store.staging import Staged
 
 MAX_BYTES: dict[Kind, int] = {"photo": 100 * MIB, "video": 1024 * MIB}
@@ -209,10 +209,7 @@ def _credit_inside(file: BinaryIO, size: int) -> str:
 
 
 def _recorded(project: Folder, digests: Digests | str) -> list[Origin]:
-    sound, unusable = records_of(project, digests)
-    if unusable:
-        raise unusable[0].refusal()
-    return [record.origin for _, record in sound]
+    return [record.origin for record in usable_records(project, digests)]
 
 
 def _stock_among(origins: Iterable[Origin]) -> list[Origin]:

@@ -13,7 +13,7 @@ from provider_mcp.media.plan import Span
 from provider_mcp.media.subject import Subject
 
 _SPARE = 1.15  # Decoding at a fraction of the size is quick but coarse, so Lanczos gets this much to reduce.
-_SHARP_HERO = 1440
+_SHARP_HERO, _SHARP_PHONE = 1440, 720
 _MIDDLE = 0.5, 0.5
 
 
@@ -58,9 +58,15 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     found = (subject if isinstance(subject, Subject) else Subject(image, closely=True)).faces
     faces = [Span((face.left - left) / (right - left), (face.right - left) / (right - left)) for face in found]
     text = headline.advice(parts["main"], parts.get("phone", parts["main"]), faces, position[0])
-    width = crops["main"].window.width
-    note = f"Only {width} px wide: soft on a large screen. Prefer 1920 or more." if width < _SHARP_HERO else None
-    return Rendered(tuple(files), position, text, note=note)
+    return Rendered(tuple(files), position, text, note=_softness({slot: crops[slot].window.width for slot in crops}))
+
+
+def _softness(widths: dict[Slot, int]) -> str | None:
+    if widths["main"] < _SHARP_HERO:
+        return f"Only {widths['main']} px wide: soft on a large screen. Prefer 1920 or more."
+    if widths.get("phone", _SHARP_PHONE) < _SHARP_PHONE:
+        return f"The phone crop is only {widths['phone']} px wide, so soft. Prefer a taller photo."
+    return None
 
 
 def _part(image: Image.Image, across: Span, down: Span) -> Image.Image:

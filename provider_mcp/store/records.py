@@ -194,6 +194,14 @@ def records_of(project: Folder, digests: Digests | str) -> tuple[list[Stored], l
     return [each for each in found if isinstance(each, Stored)], [each for each in found if isinstance(each, Damaged)]
 
 
+def usable_records(project: Folder, digests: Digests | str) -> list[Record]:
+    """All of them or a refusal, since to pass on only some would lose a credit."""
+    sound, damaged = records_of(project, digests)
+    if damaged:
+        raise damaged[0].refusal()
+    return [stored.record for stored in sound]
+
+
 def _filed_as(media: Folder, name: str) -> Iterator[Stored | Damaged]:
     """What one name in the records' folder holds: a digest's records, or one record in the old layout."""
     if not re.fullmatch("[0-9a-f]{64}", name):

@@ -1,12 +1,13 @@
 """The tool that adds and replaces a site's items."""
 
 import asyncio
+import posixpath
 import re
 from collections import Counter
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, WrapValidator, model_validator
+from pydantic import AfterValidator, Field, ValidationError, WrapValidator, model_validator
 
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.errors import Refusal, describe
@@ -14,7 +15,7 @@ from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean, listed
 from provider_mcp.items import presentation
 from provider_mcp.items.add import Added, add_in_turn
-from provider_mcp.items.item import plain_name
+from provider_mcp.items.item import plain_name, words_of
 from provider_mcp.items.request import AUTO, Request
 from provider_mcp.media.cut import Format, Role, TextAdvice
 from provider_mcp.sources.registry import MARKS
@@ -31,6 +32,7 @@ from provider_mcp.tools.arguments import (
     SiteUrl,
     Token,
 )
+from provider_mcp.tools.batch import Batch
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
 
@@ -56,6 +58,13 @@ def _aspect(text: str) -> tuple[float, float]:
     return width, height
 
 
+def _point(value: Any, validate: Any) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError("must be [x, y], each from 0 to 1, as in [0.5, 0.2] for the top") from None
+
+
 def _page(written: str) -> str:
     path = written.removeprefix("/").removeprefix("site/")
     path += "index.html" * (not path or path.endswith("/"))
@@ -66,7 +75,9 @@ def _page(written: str) -> str:
 
 Aspect = Annotated[str, Field(max_length=40), AfterValidator(_aspect)]
 Line = Annotated[str, Field(max_length=300), AfterValidator(lambda text: clean(text, 300)), MayBeEmpty]
-Point = Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=2, max_length=2), Listed]
+Point = Annotated[
+    list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=2, max_length=2), Listed, WrapValidator(_point)
+]
 
 
 class Item(Arguments):
@@ -116,30 +127,14 @@ class Outcome(Model):
     error: str | None = None
 
 
-class Outcomes(Result):
-    listing = "items"
-    how_to_get_the_rest = "All were attempted: repeat the call with the others for their outcome."
-
-    items: list[Outcome]
-    note: str | None
-    errors: list[str] = Field(exclude=True)  # Also of items that the size limit leaves out.
-
-    @property
-    def failed(self) -> bool:
-        return bool(self.errors)
-
-    @property
-    def outcome(self) -> str:
-        return f"{len(self.errors)} of {len(self.items)} failed ({self.errors[0][:120]})" if self.errors else "ok"
-
-
 @tool("Add photos and video to a site", writes=True, destructive=True, open_world=True)
-async def site_add_media(given: Add, services: Services, progress: Progress) -> Outcomes:
+async def site_add_media(given: Add, services: Services, progress: Progress) -> Result:
     """Add or replace up to 12 photos, logos and videos in a website, from the owner's files or stock: crops,
     resizes and converts them into site/assets, and returns HTML and credits to paste. Safe to repeat."""
     workshop, slug = services.workshop, given.project_slug
     with open_project(workshop.settings.projects_root, slug):
-        give_up = None if services.one_call else asyncio.get_running_loop().time() + WAIT_SECONDS
+        pass  # A missing project fails the call, and not each item.
+    give_up = None if services.one_call else asyncio.get_running_loop().time() + WAIT_SECONDS
     claimed: dict[object, Request] = {}
     names: Counter[str] = Counter()
     for each in given.items:
@@ -173,19 +168,21 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
     notes = []
     if any(each.status == "working" for each in outcomes):
         notes.append("Work goes on: repeat this call to get the items that are still working.")
-    if any(each.html for each in outcomes):
+    if any(each.html and not each.html.startswith("<meta") for each in outcomes):
         notes.append("Style with max-width:100%;height:auto.")
     if any(each.credit_html for each in outcomes):
         notes.append("Show each creditHtml on a page.")
-    return Outcomes(
-        items=outcomes, note=" ".join(notes) or None, errors=[each.error for each in outcomes if each.error]
-    )
+    return Batch[Outcome].of(outcomes, notes)
 
 
 def _added(name: str, request: Request, added: Added, given: Add) -> Outcome:
     item, notes = added.item, []
     if added.outdated:
         notes.append(f"Its files or shape changed: paste the new html into {listed(added.outdated)}.")
+        if {posixpath.dirname(page) for page in added.outdated} - {posixpath.dirname(given.page or "")}:
+            notes.append("For the URLs of a page in another folder, repeat this call with it as page.")
+    if request.alt is None and not item.origins[0].is_stock and item.alt == words_of(request.name):
+        notes.append("Its name stands in for alt: say what it shows.")
     if added.former_credit:
         notes.append(f"Remove the old credit unless another item needs it: {clean(added.former_credit, 120)}.")
     if item.family == "social" and not given.site_url:

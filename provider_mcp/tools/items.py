@@ -19,6 +19,7 @@ from provider_mcp.store import paths
 from provider_mcp.store.folder import Folder, open_project
 from provider_mcp.store.records import ORIGINALS
 from provider_mcp.tools.arguments import InProject, Listed, Name, ProjectPath
+from provider_mcp.tools.batch import Batch
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
 
@@ -109,7 +110,7 @@ async def _files(given: Listing, services: Services, project: Folder, shown: sli
         File(path="/".join(parts), width=size and size.width, height=size and size.height, bytes=length)
         for (parts, length), size in zip(found[shown], sizes, strict=True)
     ]
-    result = Files(files=files, folders=folders[:_MOST_NAMES] or None)
+    result = Files(files=files, folders=_first(folders, _MOST_NAMES) or None)
     return result, len(found), [(parts[-1], parts) for parts, _ in found[shown]]
 
 
@@ -126,7 +127,7 @@ async def _items(given: Listing, services: Services, project: Folder, shown: sli
     pages = await pages_by_item(services.workshop, given.project_slug, named)
     items = [_described(*each, used, bool(given.name)) for each, used in zip(held[shown], pages, strict=True)]
     removed = [each.name for each in histories if not (given.name or any(map(each.is_live, each.items)))]
-    result = Items(items=items, removed=removed[:_MOST_NAMES] or None, note=str(faults[0]) if faults else None)
+    result = Items(items=items, removed=_first(removed, _MOST_NAMES) or None, note=str(faults[0]) if faults else None)
     return result, len(held), [(each.history.name, each.smallest_picture) for each in held[shown]]
 
 
@@ -161,9 +162,9 @@ def _described(history: History, item: Item, pages: list[str], whole: bool) -> D
     return described
 
 
-def _first(pages: list[str], most: int) -> list[str]:
-    names = [clean(page) for page in pages[:most]]
-    return [*names, f"and {len(pages) - most} more"] if len(pages) > most else names
+def _first(names: list[str], most: int) -> list[str]:
+    shown = [clean(name) for name in names[:most]]
+    return [*shown, f"and {len(names) - most} more"] if len(names) > most else shown
 
 
 class Removal(InProject):
@@ -178,21 +179,8 @@ class Removed(Model):
     error: str | None = None
 
 
-class Removals(Result):
-    listing = "items"
-    how_to_get_the_rest = "All were attempted: repeat the call with the others for their outcome."
-
-    items: list[Removed]
-    note: str | None
-    any_failed: bool = Field(exclude=True)
-
-    @property
-    def failed(self) -> bool:
-        return self.any_failed
-
-
 @tool("Remove photos and video from a site", writes=True, destructive=True)
-async def site_remove_media(given: Removal, services: Services, progress: Progress) -> Removals:
+async def site_remove_media(given: Removal, services: Services, progress: Progress) -> Result:
     """Remove items' files from a website. site_add_media with the name as source brings one back."""
     outcomes, gone = [], []
     with open_project(services.settings.projects_root, given.project_slug) as project:
@@ -208,15 +196,15 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
                     found_at = items[0].origins[0].page_url or "the owner's file"
                     outcomes[-1].note = f"It has no original, so it cannot be brought back but from {found_at}"
                 gone += [(outcomes[-1], name, item) for item in items]
-    note = None
+    notes = []
     if any(item.origins[0].attribution_text for _, _, item in gone):
-        note = "Also take their credits off the pages: site_media_credits gives those that are left."
+        notes.append("Also take their credits off the pages: site_media_credits gives those that are left.")
     try:
         pages = await pages_by_item(services.workshop, given.project_slug, [(name, item) for _, name, item in gone])
     except Refusal as refusal:
-        note = f"The files are removed, but which pages use them is not known: {refusal}"
+        notes.append(f"The files are removed, but which pages use them is not known: {refusal}")
     else:
         for outcome in outcomes:
             own = [used for (each, _, _), used in zip(gone, pages, strict=True) if each is outcome]
             outcome.still_used_on = _first(sorted(set().union(*own)), _PAGES_OF_ONE) if own else None
-    return Removals(items=outcomes, note=note, any_failed=any(each.error for each in outcomes))
+    return Batch[Removed].of(outcomes, notes)

@@ -20,9 +20,9 @@ from provider_mcp.workers.pool import Workers
 
 
 class Services:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, one_call: bool = False) -> None:
         self.settings = settings
-        self.one_call = False  # True when the process ends with its call, so that no work can outlive it.
+        self.one_call = one_call  # True when the process ends with its call, so that no work can outlive it.
         self.redactor = Redactor(settings.keys.values())
         signing_key = load_signing_key(settings.state_dir)
         self.usage = Usage(settings.state_dir, settings.google_daily_calls)

@@ -46,7 +46,7 @@ def _color(text: str) -> str:
 
 
 def _locale(text: str) -> str:
-    """The locale itself if Pexels has it, else one of the same language: en-GB searches as en-US."""
+    """The locale itself if it is listed, else one of the same language: en-GB searches as en-US."""
     wanted = text.lower().replace("_", "-")
     same_language = [locale for locale in LOCALES.split() if locale[:2] == wanted.partition("-")[0]]
     return max(same_language, key=lambda locale: locale.lower() == wanted, default=text)

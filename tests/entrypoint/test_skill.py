@@ -21,9 +21,9 @@ def test_it_names_exactly_the_servers_tools():
 
 
 def test_it_gives_each_tools_required_arguments_and_no_unknown_one():
-    calls = dict(re.findall(r"`(\w+)`(?: or `\w+`)?\s+\(([^)]*)\)", TEXT))
+    lists = re.findall(r"`(\w+)`(?: or `(\w+)`)?\s+\(([^)]*)\)", TEXT)
+    calls = {name: listed for *names, listed in lists for name in names}
 
-    assert len(calls.keys() & TOOLS.keys()) == len(TOOLS) - 1  # The two searches share one list.
-    for name in calls.keys() & TOOLS.keys():
+    for name in TOOLS:
         given = set(re.findall(r"`(\w+)`", calls[name]))
         assert set(TOOLS[name].arguments.input_schema()["required"]) <= given <= arguments(TOOLS[name]), name

@@ -26,6 +26,7 @@ async def test_with_no_key_a_photo_is_published_without_its_location_and_owes_no
 
         assert "creditHtml" not in added
         assert 'alt="Shop front"' in added["html"]
+        assert "stands in for alt" in added["note"]
         assert studio.urls(added["html"]) == studio.files().keys()
         assert not any(b"Phone maker" in data or b"Exif" in data for data in studio.files().values())
         assert await studio.call("site_media_audit") == {"ok": True, "findings": []}
@@ -145,6 +146,7 @@ async def test_an_argument_that_does_not_apply_is_refused(studio):
         ({"items": [{"name": "a", "source": photo, "download_token": token}]}, "not both"),
         ({"items": [{"name": "a", "source": photo, "aspect": "1000:1"}]}, "between 1:10 and 10:1"),
         ({"items": [{"name": "a", "source": photo, "aspect": "0:0"}]}, "between 1:10 and 10:1"),
+        ({"items": [{"name": "a", "source": photo, "focus": "top"}]}, "focus must be [x, y]"),
         ({"items": [{"name": "a", "source": photo, "aspect": "wide"}]}, "as in 16:9"),
         ({"items": [{"name": "a", "source": photo}], "page": "../a.html"}, "page must be"),
         ({"items": [{"name": "a", "source": photo}], "page": "menu"}, "page must be"),
@@ -169,13 +171,18 @@ async def test_urls_are_relative_to_the_page(studio, page, folder):
 
 
 async def test_a_share_image_is_absolute_with_the_sites_address(studio):
-    item = {"source": studio.photo("a.jpg"), "role": "social", "page": "menu/"}
+    item = {"source": studio.photo("a.jpg"), "role": "social", "page": "menu/", "alt": "Our shop"}
     assert "site_url" in (await studio.add("share", **item))["note"]
     added = await studio.add("share", **item, site_url="example.com/shop")
     assert ('content="https://example.com/shop/assets/share-1200.jpg"' in added["html"], "note" in added) == (
         True,
         False,
     )
+
+
+async def test_a_hero_too_shallow_for_a_phone_says_so(studio):
+    added = await studio.add("a", source=studio.photo("a.jpg", (1500, 500)), role="hero", alt="")
+    assert added["note"].startswith("The phone crop is only 375 px wide")
 
 
 async def test_a_folder_is_listed_with_a_sheet_in_its_order(studio):

@@ -38,6 +38,9 @@ async def test_stock_is_revised_with_no_key_and_no_provider(start, web):
         square = await studio.add("tea", replace=True, aspect="1:1")
         assert (square["creditHtml"], 'alt="A cabin' in square["html"]) == (first["creditHtml"], True)
         assert "paste the new html into menu/index.html" in square["note"]
+        assert "with it as page" in square["note"]
+        for_menu = await studio.add("tea", replace=True, aspect="1:1", page="menu/index.html")
+        assert ('src="../assets/' in for_menu["html"], "with it as page" in for_menu["note"]) == (True, False)
         (item,) = await studio.listed(name="tea")
         assert item["html"] == square["html"]
         for file in item["files"]:

@@ -64,7 +64,7 @@ async def test_a_replacement_that_outlives_its_call_still_says_what_to_change(st
     await studio.add("copy", source="a")  # Takes its turn after the work.
     note = (await studio.add("a", **change))["note"]
     assert "index.html" in note and "By Jo" in note
-    assert "note" not in await studio.add("a", source="a")
+    assert "note" not in await studio.add("a", source="a", alt="Our shop")
     assert "note" not in await studio.add("a", replace=True, alt="Other words")
 
 
