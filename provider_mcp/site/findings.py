@@ -22,6 +22,7 @@ SEVERITIES: dict[str, Severity] = {
     "location_data": "warning",
     "likely_stock": "warning",
     "stale_credit": "warning",
+    "stale_markup": "warning",
     "share_image": "warning",
     "unused": "warning",
     "oversized": "warning",
@@ -84,6 +85,10 @@ def summarise(problems: Iterable[Problem]) -> Audit:
     order = list(SEVERITIES)
     findings.sort(key=lambda each: (each.severity != "error", order.index(each.code), each.path, each.fix))
     return Audit(ok=all(finding.severity != "error" for finding in findings), findings=findings)
+
+
+def markup_fix(item: str) -> str:
+    return f'Call site_add_media with name and source "{item}" and this page as page, and paste its html.'
 
 
 def by_folder(paths: Iterable[str]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """What a file's name says that it is."""
 
 SHOWN = {
-    **dict.fromkeys((".jpg", ".jpeg", ".jfif"), "image/jpeg"),
+    **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif", ".pjpeg"), "image/jpeg"),
     **dict.fromkeys((".png", ".apng"), "image/png"),
     ".webp": "image/webp",
     ".avif": "image/avif",
@@ -38,5 +38,9 @@ CODE = (
     *SCRIPTS,
     *(".json", ".webmanifest", ".jsx", ".ts", ".tsx", ".vue", ".svelte", ".astro", ".scss", ".sass", ".less"),
     *(".njk", ".liquid", ".hbs", ".ejs", ".pug", ".twig", ".erb", ".jinja", ".j2", ".inc"),
+    *(".phtml", ".tpl", ".tmpl", ".mustache", ".haml", ".styl", ".mts", ".py", ".rb", ".asp", ".aspx", ".jsp"),
 )
-PROSE = ".md", ".mdx", ".markdown", ".txt", ".xml", ".yml", ".yaml", ".toml", ".csv"
+PROSE = (
+    *(".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt"),
+    *(".xml", ".rss", ".atom", ".yml", ".yaml", ".toml", ".csv", ".tsv", ".geojson", ".jsonld", ".gltf"),
+)

@@ -17,8 +17,8 @@ from provider_mcp.store.folder import Folder
 from provider_mcp.store.records import Damaged, Record, Stored, all_records
 from provider_mcp.workers.mailbox import memory_file
 
-_INLINE_PICTURE = re.compile(rb"data:image/(?:jpeg|jpg|png|webp|avif);base64,([A-Za-z0-9+/\r\n]{1000,}+)")
-_MAY_INLINE = {*formats.PARSED, *formats.SCRIPTS}
+_INLINE_PICTURE = re.compile(rb"data:image/\w++;base64,([A-Za-z0-9+/\r\n]{1000,}+)")
+_MAY_INLINE = {*formats.PARSED, *formats.CODE, *formats.PROSE}
 
 
 @dataclass
@@ -67,9 +67,9 @@ class Inventory:
         self._owes = any(map(owes_credit, self.records))
 
         for path, extension in site.extensions.items():
-            if extension in _MAY_INLINE:
-                self._hold(path, list(self._inlined(path)) if self._owes else [])
-            elif extension in formats.MEDIA or not extension or site.sizes[path] in self._is_old:
+            if extension in _MAY_INLINE and self._owes:
+                self._hold(path, list(self._inlined(path)))
+            if extension in formats.MEDIA or not extension or site.sizes[path] in self._is_old:
                 with suppress(FileNotFoundError), site.open(path) as file:
                     self._take(path, file)
 

@@ -16,7 +16,7 @@ _GOOGLE_KEY = re.compile(rb"AIza[\w-]{35}(?![\w-])")
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]*")
 # Browser keys are public by design. The server's own key is a leak even there.
 _BROWSER_URL = re.compile(rb"maps/(embed/v1|api/js|api/staticmap|api/streetview)[^\s\"'<>]*$")
-_BROWSER_CONFIG = re.compile(rb"authDomain|messagingSenderId|googleMapsApiKey|importLibrary")
+_BROWSER_CONFIG = re.compile(rb"authDomain|messagingSenderId|googleMapsApiKey|importLibrary|gmpx-api-loader")
 _KLIPY_URL = re.compile(rb"api\.klipy\.com/(api/v1/|v2/\w+\?[^\s\"']{0,200}key=)[A-Za-z0-9_-]{16}")
 _ASSIGNED = re.compile(rb"_API_KEY[\"']?\s{0,9}[=:]\s{0,9}[\"']?(\d{1,12}-)?[A-Za-z0-9]{24}")
 _INLINE = re.compile(rb";base64,([A-Za-z0-9+/]++)")

@@ -192,3 +192,29 @@ def test_the_pages_that_use_a_file_which_may_be_gone(tmp_path):
     }.items():
         (tmp_path / SLUG / "site" / name).write_text(text)
     assert list(pages_using(tmp_path, SLUG, paths).values()) == [["index.html", "menu/index.html"], ["menu/a.js"], []]
+
+
+async def test_what_only_a_script_would_load(site):
+    for markup, errors, warnings in (
+        ('<img alt data-splide-lazy="gone.jpg">', 1, 0),
+        ('<div data-video-src="gone.mp4">', 1, 0),
+        ('<script>a.src = "http://localhost:5173/a.jpg"</script>', 1, 0),
+        ('<script>api = dev ? "http://localhost:5173/api" : "/api"</script>', 0, 0),
+        ('<div data-full="assets/gone.jpg">', 0, 1),
+        ('<img alt src="gone.jpg" srcset="assets/photo.jpg 120w">', 0, 1),
+    ):
+        site.page(markup)
+        assert await site.errors() == BROKEN * errors, markup
+        assert len(site.audit["findings"]) == errors + warnings, markup
+
+
+async def test_a_file_whose_path_a_script_may_complete_is_not_called_unused(site):
+    for script, unused in (
+        ("`assets/${name}.${type}`", False),
+        ('"/assets/" + name', False),
+        ('import.meta.glob("./assets/*")', False),
+        ("`assets/frame-${n}.jpg`", True),
+        ("`icons/${name}`", True),
+    ):
+        site.write("index.html", f"{site.credit}<script>{script}</script>")
+        assert await site.findings() == [("unused", "assets/photo.jpg")] * unused, script

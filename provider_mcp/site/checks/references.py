@@ -9,12 +9,13 @@ from typing import NamedTuple
 from provider_mcp.core.text import clean, listed
 from provider_mcp.site import formats, hosting
 from provider_mcp.site.addresses import AUTHORS_DISK, Address, outward, resolve
-from provider_mcp.site.findings import Problem
+from provider_mcp.site.findings import Problem, markup_fix
 from provider_mcp.site.links import Destination
 from provider_mcp.site.reach import Place, Reach
 from provider_mcp.site.reading.document import AS_A_PAGE, Reference, Use
 from provider_mcp.site.survey import Survey
 from provider_mcp.store import content
+from provider_mcp.store.paths import SITE
 
 _GOOGLE_PHOTO = re.compile(
     r"lh\d\.(googleusercontent|ggpht)\.com/(place-photos|places|p|gps-[\w-]+|grass-cs|geougc[\w-]*)/."
@@ -41,7 +42,7 @@ def check(survey: Survey, ignore: Sequence[str]) -> Iterator[Problem]:
     met = reach.met(place for place in faults if not judge.has_stand_in(*place))
     for source, document in survey.documents.items():
         for url in sorted(document.addresses):
-            if (address := outward(url)) and (fault := judge.hotlink(address, Use.FILE)):
+            if (address := outward(url)) and (fault := judge.named_by_a_script(address)):
                 faults[place := (source, Reference(url, Use.FILE))] = fault
                 met.update([place] * (survey.site.extensions[source] not in formats.PROSE))
 
@@ -72,6 +73,11 @@ class _Judge:
         self._ignore = [re.sub(r"^https?://(www\.)?", "", each.strip()) for each in ignore]
         self._routes = hosting.routes(survey.project, survey.site.parts)
         self._known: dict[tuple[Use, Destination], Fault | None] = {}
+        records = survey.inventory.records if survey.site.parts == SITE else ()  # A build has its own names.
+        self._items = {
+            each.relative_path.removeprefix(*SITE): each.item for each in records if each.recipe and each.item
+        }
+        self._present = {item for path, item in self._items.items() if path in survey.site.sizes}
 
     def fault(self, use: Use, destination: Destination) -> Fault | None:
         if destination.file and destination.file not in self._survey.inventory.media:
@@ -86,7 +92,13 @@ class _Judge:
         earlier = (self._links.follow(source, url, use) for url in reference.after)
         return any(not (each and self.fault(use, each)) for each in earlier)
 
-    def hotlink(self, address: Address, use: Use) -> Fault | None:
+    def named_by_a_script(self, address: Address) -> Fault | None:
+        """Scripts name local addresses for many reasons, but a picture on a development server is a slip."""
+        if ":" in address.host and address.is_private and content.extension(address.path) in formats.MEDIA:
+            return self.fault(Use.FILE, self._links.destination(address, is_page=False))
+        return self._hotlink(address, Use.FILE)
+
+    def _hotlink(self, address: Address, use: Use) -> Fault | None:
         url = str(address)[:1000]
         if _GOOGLE_PHOTO.match(url):
             fix = "a Google photo URL expires and may not be stored. Use the owner's photos or stock."
@@ -103,7 +115,7 @@ class _Judge:
         if file:
             return self._unshowable(use, file)
         if address.host and not address.is_private:
-            return self.hotlink(address, use)
+            return self._hotlink(address, use)
         if self._is_ignored(destination):
             return None
         if address.host:
@@ -113,7 +125,20 @@ class _Judge:
         # Above its base path, the host's own home page is not this site's.
         if (not path and address.path == "/") or self._is_served(destination, use in AS_A_PAGE):
             return None
+        if about := self._about_an_item(path or address.path):
+            return Fault("broken_reference", about, about)
         return Fault("broken_reference", address.path, f"{{}} {self._why_missing(destination)}")
+
+    def _about_an_item(self, path: str) -> str | None:
+        """An item's markup names many files, which go wrong together."""
+        own = path[max(0, path.rfind("/assets/")) :]
+        if not (item := self._items.get(own)):
+            return None
+        if own in self._site.sizes:
+            return f'The URLs of "{item}" start from another folder. {markup_fix(item)}'
+        if item in self._present:
+            return f'The markup of "{item}" names files that it no longer has. {markup_fix(item)}'
+        return f'"{item}" was removed. Delete its markup, or call site_add_media with name and source "{item}".'
 
     def _unshowable(self, use: Use, file: str) -> Fault | None:
         media = self._survey.inventory.media[file]

@@ -13,6 +13,8 @@ _NAME = re.compile(r'[^"`<>\n]*')
 _ADDRESS = re.compile(r"""//[\w.-]++(?::\d+)?/[^\s"'`<>)\\]*+""")
 _ESCAPE = re.compile(r"""\\+(?:u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|x([\da-fA-F]{2})|([/'"]))""")
 _NAME_IS_COMPUTED = re.compile(r"""(?:["'`}#*\]]|%\d*[ds])\Z""")
+_LEFT_OPEN = re.compile(r"""(/[\w-]*+)(?:\$[{a-z]|\{[{$]|<\?|\*|["']\s*+[+.])""")
+_FOLDER = re.compile(r"[\w-]+")
 _LEADING_IMPORT = re.compile(
     r"""(?:[\s;]++|//[^\n]*+|/\*.*?\*/)*+(?:import(?:[\w$\s{},*]*?from)?|export[\w$\s{},*]*?from)\s*+(["'])([^"'\n]*+)\1""",
     re.S,
@@ -27,9 +29,12 @@ def unescaped(text: str) -> str:
 
 
 def note_mentions(document: Document, text: str) -> None:
-    if "." not in text:
+    if "." not in text and "/" not in text:
         return
     text = unescaped(text)
+    for found in _LEFT_OPEN.finditer(text):
+        if folder := _FOLDER.match(text[max(0, found.start() - 100) : found.start()][::-1]):
+            document.beginnings.add(f"/{folder[0][::-1]}{found[1]}")
     document.addresses.update(_ADDRESS.findall(text))
     start, computes = 0, False
     for ending in _ENDING.finditer(text):

@@ -34,6 +34,8 @@ class Document:
     mentions: set[str] = field(default_factory=set)  # Text that ends in a file's name, which a script may use.
     addresses: set[str] = field(default_factory=set)  # Absolute URLs that a script may use.
     words: set[str] = field(default_factory=set)  # Those of any script that puts file names together.
+    beginnings: set[str] = field(default_factory=set)  # Of paths that a script completes: "/assets/", "/f/frame-".
+    shapes: list[tuple[str, float]] = field(default_factory=list)  # Each <img>'s src, and its width over its height.
     base: str = ""
     is_fragment: bool = False
     is_template: bool = False  # The host fills it in: PHP, or Jekyll with its front matter.

@@ -37,10 +37,13 @@ _RELATIONS = {
 _INERT = frozenset(("class", "id", "alt", "title", "width", "height", "d", "rel", "type", "name", "role", "sizes"))
 # What lazy loaders copy into `src`, `srcset`, `poster` or a background.
 _LAZY = re.compile(
-    r"data-(?:lazy-|flickity-lazyload-)?(?:src(?:set)?|original|lazy(?:load)?|poster|bg(?:set)?|background)"
-    r"(?:-image|-src)?"
+    r"data-(?:[\w-]+-)?(?:src(?:set)?|original|lazy(?:load)?|poster|bg(?:set)?|background)"
+    r"(?:-image|-img|-src|-url|-set|-retina|-hidpi)?"
 )
 _A_FILE = re.compile(r"[^\s{\[(][^{|<\n]*?\.[a-zA-Z]\w{1,4}([?#].*)?")
+_MEDIA_PATH = re.compile(rf"(?!//)[\w.-]*/[\w./-]*(?:{'|'.join(map(re.escape, MEDIA))})", re.I)
+_BY_WIDTH = re.compile(r"\s\d+w\b")
+_PIXELS = re.compile(r"[1-9][0-9]{0,5}")
 _SHARE_TAG = re.compile(r"(og|twitter):(image|video)(:(url|secure_url|src))?", re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']*)""", re.I)
 _SCRIPT_TYPE = re.compile(r"(text|application)/(x-)?(java|ecma)script|", re.I)
@@ -113,7 +116,9 @@ def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
         for name, value in attributes.items():
             if name in _INERT or not value:
                 continue
-            if name in _USES and (use := _USES[name].get(tag)):
+            if name == "src" and tag == "img" and _BY_WIDTH.search(attributes.get("srcset") or ""):
+                found.append(_shared(value, Use.SPARE))  # Browsers choose among the widths alone.
+            elif name in _USES and (use := _USES[name].get(tag)):
                 found.append(_shared(value, Use.FILE if "download" in attributes else use))
             elif name == "style":
                 found += css.references(value, styled=False)
@@ -126,6 +131,8 @@ def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
                 found.append(Reference(value, Use.FILE))
             elif "." in value and (tag, name) not in _READ_BELOW:
                 unread.append(value)
+                if name.startswith("data-") and _MEDIA_PATH.fullmatch(value):  # As for a lightbox.
+                    found.append(Reference(value, Use.SPARE))
         if reader := _ELEMENTS.get(tag):
             reader(page, node, attributes)
     note_mentions(page, "\n".join(unread))
@@ -147,6 +154,9 @@ def _lazy(name: str, value: str, tag: str) -> Iterator[Reference]:
 def _image(page: Document, node: LexborNode, attributes: Attributes) -> None:
     if "srcset" in attributes:
         page.references += _candidates(attributes["srcset"], Use.MEDIA)
+    width, height = attributes.get("width") or "", attributes.get("height") or ""
+    if _PIXELS.fullmatch(width) and _PIXELS.fullmatch(height):
+        page.shapes.append((attributes.get("src") or "", int(width) / int(height)))
     is_named = "alt" in attributes or "aria-label" in attributes or ":alt" in attributes
     if not is_named and attributes.get("role") not in ("presentation", "none"):
         page.without_alt.append(attributes.get("src") or "")
