@@ -22,7 +22,7 @@ class Landmarks(NamedTuple):
     size: tuple[int, int]
 
     def mirrored(self) -> "Landmarks":
-        places = self.places * (-1, 1, 1) + (self.size[0], 0, 0)
+        places = (self.places * (-1, 1, 1) + (self.size[0], 0, 0)).astype(np.float32)
         return Landmarks(places, _flip(self.patches), _flip(self.outline), self.size)
 
 
@@ -70,7 +70,8 @@ class Atlas:
         scale = (theirs[..., 2] / ours[..., 2])[:, :, None]
         our_steps, their_steps = (_steps(places) for places in (ours, theirs))
         near = abs(their_steps - scale * our_steps) <= 1.5 + 0.15 * abs(their_steps)
-        agreeing = (near & (abs(np.log(scale / scale.swapaxes(1, 2))) < 0.25)) * weights[:, None, :]
+        zoom = np.log(scale)
+        agreeing = (near & (abs(zoom - zoom.swapaxes(1, 2)) < 0.25)) * weights[:, None, :]
         votes = agreeing.sum(axis=2)
         for number in np.flatnonzero(votes.max(axis=1) >= _MIN_VOTES):
             party = agreeing[number, votes[number].argmax()] > 0

@@ -13,6 +13,7 @@ _MIN_CORNERS = 40
 _NOISE = 1.3  # Grey levels of detail that compression may add or take.
 _INSIDE = 0.9  # One of the two pictures must lie this far within the other.
 _MAX_COVERED = 0.5
+_HOPELESS = 0.4  # Copies start at 0.7 or more, however roughly they are placed.
 _STAGES = ((600, 4, 0.25), (2500, 2, 0.4), (8000, 2, 0.4))  # Pixels compared, steps taken, and the score to go on.
 
 
@@ -64,13 +65,15 @@ def has_detail(picture: Image.Image) -> bool:
 def compare(copy: Image.Image, known: Image.Image, placement: Placement) -> Likeness | None:
     """Corrects a rough placement from coarse to fine. None as soon as the two are found to be strangers."""
     copy, known = copy.convert("F"), known.convert("F")
-    scores = []
+    scores: list[float] = []
     for pixels, steps, least in _STAGES:
         for _ in range(steps):
             if not (overlap := _overlap(copy, known, placement, pixels)):
                 return None
-            placement = _corrected(placement, overlap)
             box, ours, theirs, covered = overlap
+            if not scores and _correlation(ours, theirs) < _HOPELESS:
+                return None
+            placement = _corrected(placement, overlap)
         # Each way by itself, since a shared horizon or doorway makes strangers agree in one.
         scores.append(min(_correlation(np.diff(ours, axis=axis), np.diff(theirs, axis=axis)) for axis in (0, 1)))
         if scores[-1] < least:
