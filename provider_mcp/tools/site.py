@@ -1,16 +1,21 @@
 """The tools that check a site: credits and the audit."""
 
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from provider_mcp.core.concurrency import Progress
+from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import Result
 from provider_mcp.site.leaks import KeyFinder
 from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
 from provider_mcp.tools.arguments import InProject, Listed, PageNumber, ProjectPath, SiteUrl, on_text
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
+from provider_mcp.workers.pool import OverTime
 from provider_mcp.workers.remote import Remote
 
 if TYPE_CHECKING:
@@ -39,13 +44,23 @@ class CreditsRequest(InPublished):
     page: PageNumber = 1
 
 
+@contextmanager
+def _or_the_command(name: str, given: InPublished) -> Iterator[None]:
+    try:
+        yield
+    except OverTime:
+        command = shlex.join(("provider-mcp", name, given.project_slug, "--directory", given.directory))
+        raise Refusal(f"The site needs more CPU seconds than a call has. With no such limit, run: {command}") from None
+
+
 @tool("Write a site's media credits")
 async def site_media_credits(given: CreditsRequest, services: Services, progress: Progress) -> Result:
     """The credits (attribution) for the stock media in a website, to paste into its footer."""
     root, slug = services.settings.projects_root, given.project_slug
-    return await services.workers.quick.run(
-        credits.credits_for, root=root, slug=slug, directory=given.directory, format=given.format, page=given.page
-    )
+    with _or_the_command("credits", given):
+        return await services.workers.quick.run(
+            credits.credits_for, root=root, slug=slug, directory=given.directory, format=given.format, page=given.page
+        )
 
 
 @tool("Audit a site's media")
@@ -53,14 +68,15 @@ async def site_media_audit(given: AuditRequest, services: Services, progress: Pr
     """Check a website's directory before publishing: credits, broken links and images, leaked keys. Each
     finding names its fix."""
     settings = services.settings
-    return await services.workers.quick.run(
-        audit.audit,
-        root=settings.projects_root,
-        slug=given.project_slug,
-        keys=KeyFinder(settings.keys.values(), KEY_VARIABLES),
-        marks=MARKS,
-        state_dir=settings.state_dir,
-        directory=given.directory,
-        site_url=given.site_url,
-        ignore=given.ignore,
-    )
+    with _or_the_command("audit", given):
+        return await services.workers.quick.run(
+            audit.audit,
+            root=settings.projects_root,
+            slug=given.project_slug,
+            keys=KeyFinder(settings.keys.values(), KEY_VARIABLES),
+            marks=MARKS,
+            state_dir=settings.state_dir,
+            directory=given.directory,
+            site_url=given.site_url,
+            ignore=given.ignore,
+        )

@@ -22,6 +22,10 @@ MAX_CORES = 8
 QUICK_SECONDS, PHOTO_SECONDS, VIDEO_SECONDS = 40, 120, 900  # Of CPU time, for one job.
 
 
+class OverTime(Refusal):
+    """A job passed its lane's limit."""
+
+
 class _Worker:
     def __init__(self, *preload: str) -> None:
         self.socket, theirs = socket.socketpair()
@@ -43,7 +47,7 @@ class _Worker:
                 return collect(mailbox)
         self.stop()
         if self.process.returncode == -signal.SIGXCPU:
-            raise Refusal(f"Processing passed the limit of {seconds} CPU seconds. Use a smaller or simpler file.")
+            raise OverTime(f"Processing passed the limit of {seconds} CPU seconds. Use a smaller or simpler file.")
         raise Refusal("The process that read this file crashed. Try once more, then use another file.")
 
     def stop(self) -> None:

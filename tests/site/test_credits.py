@@ -4,6 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
+from provider_mcp.workers.pool import Lane, OverTime
 from tests.support.clients import SLUG
 
 ODD = """O'Neil "<script>alert(1)</script>" &amp; [x](y) 山田 *a* _b_ `c` \\"""
@@ -41,3 +42,13 @@ async def test_many_credits_come_in_pages_and_none_is_lost(site, form):
         pages.append(await site.tools.ok("site_media_credits", project_slug=SLUG, format=form, page=len(pages) + 1))
     assert len(pages) > 1
     assert all(json.dumps(pages).count(f"/photo/old-{number}/") == 1 for number in range(300))
+
+
+async def test_a_site_too_slow_for_a_call_is_sent_to_the_command(site, monkeypatch):
+    async def over_time(*_, **__):
+        raise OverTime("Use a smaller or simpler file.")
+
+    monkeypatch.setattr(Lane, "run", over_time)
+    for name in ("audit", "credits"):
+        error = await site.tools.error(f"site_media_{name}", project_slug=SLUG)
+        assert error.endswith(f"provider-mcp {name} {SLUG} --directory site")
