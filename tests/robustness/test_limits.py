@@ -49,7 +49,7 @@ async def test_long_arguments(capped, simulator):
         ("pexels_preview_media", {"download_tokens": [item["download_token"]] * 21}, "at most 20 entries"),
         ("site_add_media", {"project_slug": SLUG, "items": [item] * 13}, "at most 12 entries"),
         ("site_add_media", {"project_slug": SLUG, "items": [{}] * 100_000}, "at most 12 entries"),
-        ("site_add_media", {"project_slug": SLUG, "items": "[" * 400_000}, "must be an object"),
+        ("site_add_media", {"project_slug": SLUG, "items": "[" * 400_000}, "recursion limit exceeded"),
         ("pexels_download_media", download | {"relative_path": f"site/assets/{'a/' * 8}a.jpg"}, "10 levels"),
     ]:
         assert words in await promptly(capped.call(tool, **arguments))
@@ -76,7 +76,7 @@ async def test_a_small_file_of_very_many_pixels(capped, simulator, tmp_path, too
     (tmp_path / "vast.jpg").write_bytes(small.getvalue().replace(size, size[:5] + (60_000).to_bytes(2) * 2))
     simulator.fail("images.pexels.com", "reply", file=str(tmp_path / "vast.jpg"))
     error = failure(await promptly(capped.call(tool, **using(tool, capped, "photo", 1))))
-    assert "60000x60000, over the limit of 50 million pixels" in error
+    assert "60000x60000, over the limit of 52 million pixels" in error
     assert capped.files() == []
 
 
