@@ -65,8 +65,10 @@ async def measure(rig: Rig) -> AsyncIterator[Target]:
     yield _growth("time, 2,000 files to 200", _seconds(few, 3), _seconds(many, 3), "s")
     yield _growth("memory, 2,000 files to 200", _mebibytes(few), _mebibytes(many), "MiB")
 
-    few, many = _made(rig, make_gallery, 10, 50), _made(rig, make_gallery, 100, 500)
-    yield _growth("time, 500 unknown pictures and 100 stock to 50 and 10", _seconds(few, 2), _seconds(many), "s")
+    few, fewer, many = (_made(rig, make_gallery, *sizes) for sizes in ((100, 50), (10, 50), (100, 500)))
+    slowest = _seconds(many)
+    yield _growth("time, 500 unknown pictures to 50, against 100 stock", _seconds(few), slowest, "s")
+    yield _growth("time, 500 unknown pictures and 100 stock to 50 and 10", _seconds(fewer, 2), slowest, "s")
 
     few, many = (_made(rig, make_pages, pages) for pages in (PAGES // 10, PAGES))
     ours, theirs = _seconds(many, 2), _lychee_seconds(many / "ours/site")

@@ -84,6 +84,7 @@ def _published(other: Folder, names: Iterator[str], wanted: set[str]) -> set[str
     found = set()
     for name in names:
         digest = name.removesuffix(".json")
+        # The name is a BLAKE3 or, in format 1, a SHA-256.
         for _, record in records_of(other, Digests(0, digest, digest))[0]:
             if record.stock in wanted and record.stock not in found and _is_in_site(other, record):
                 found.add(record.stock)
