@@ -11,6 +11,7 @@ from typing import BinaryIO
 import av
 from PIL import Image
 
+from provider_mcp.core.machine import renounce_real_time
 from provider_mcp.media import frames
 from provider_mcp.media.plan import Size
 
@@ -33,6 +34,7 @@ def scaled(image: Image.Image, sizes: Sequence[Size]) -> list[av.VideoFrame]:
 
 
 def save(frame: av.VideoFrame, output: BinaryIO, xmp: bytes) -> None:
+    renounce_real_time()  # Where it may, SVT-AV1 takes the highest priority, and starves the server.
     preset = _PRESET if frame.width * frame.height < _LARGE_PIXELS else _PRESET_IF_LARGE
     encoder = frames.encoder("libsvtav1", frame, _OPTIONS | {"preset": preset})
     encoder.color_primaries, encoder.color_trc = _BT709, _SRGB_CURVE
