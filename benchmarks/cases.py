@@ -62,7 +62,7 @@ async def cases(rig: Rig, caller: Caller) -> list[Case]:
 
     def copy_of(slug: str, **arguments: object) -> Callable[[], Json]:
         def copied() -> Json:
-            shutil.copytree(rig.projects / slug, rig.projects / (copy := rig.unique(slug)), copy_function=os.link)
+            shutil.copytree(rig.projects / slug, rig.projects / (copy := rig.unique(slug)))
             return {"project_slug": copy, **arguments}
 
         return copied
