@@ -128,7 +128,7 @@ def failure(text):
     """The error of a call, or of the first item of a batch."""
     if text.startswith("Error: "):
         return text
-    return json.loads(text)["items"][0].get("error") if text.startswith('{"items"') else None
+    return json.loads(text)["items"][0].get("error") if text.startswith('{"items":[{') else None
 
 
 @contextmanager
