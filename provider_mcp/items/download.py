@@ -35,7 +35,7 @@ async def download(workshop: Workshop, token: str, slug: str, path: str, max_wid
         def same(record: Record) -> bool:
             return selection.is_in(record) and record.source_url in offer.urls and not record.recipe
 
-        (earlier,) = await in_thread(installer.survey, project, [(parts, same)])
+        earlier = await in_thread(installer.survey, project, parts, same)
         if earlier:
             return earlier
         if selection.kind == "photo":
@@ -57,6 +57,6 @@ async def download(workshop: Workshop, token: str, slug: str, path: str, max_wid
             def commit() -> Stored:
                 digests = content.digests(staged.file)
                 record = installer.new_record(origin, parts, digests, width=width, height=height, look=its_look)
-                return installer.install(project, [installer.NewAsset(parts, staged, record, same)])[0]
+                return installer.install(project, parts, staged, record, same)
 
             return await in_thread(commit)

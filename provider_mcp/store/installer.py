@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
@@ -11,14 +11,7 @@ from provider_mcp.store.records import SCHEMA_VERSION, Origin, Record, Stored, r
 from provider_mcp.store.staging import Staged, clear_leftovers
 from provider_mcp.store.transaction import settle, taken, transaction
 
-Same = Callable[[Record], bool]
-
-
-class NewAsset(NamedTuple):
-    parts: Parts
-    staged: Staged
-    record: Record
-    same: Same  # Recognises the record of an earlier run of this very request.
+Same = Callable[[Record], bool]  # Recognises the record of an earlier run of this very request.
 
 
 def new_record(origin: Origin, parts: Parts, digests: content.Digests, **facts: Any) -> Record:
@@ -60,21 +53,21 @@ def _recorded(project: Folder, path: str, digests: content.Digests, same: Same) 
     return None
 
 
-def survey(project: Folder, wanted: Sequence[tuple[Parts, Same]]) -> list[Stored | None]:
-    """`installed` for each, at a moment when no install is half done. Clears staging leftovers."""
+def survey(project: Folder, parts: Parts, same: Same) -> Stored | None:
+    """`installed`, at a moment when no install is half done. Clears staging leftovers."""
     with project.locked():
         clear_leftovers(project)
-        return [installed(project, parts, same) for parts, same in wanted]
+        return installed(project, parts, same)
 
 
-def install(project: Folder, assets: Sequence[NewAsset]) -> list[Stored]:
-    """Installs those of `assets` that are not yet there, or, on any failure, none of them."""
-    for asset in assets:
-        asset.staged.sync()
+def install(project: Folder, parts: Parts, staged: Staged, record: Record, same: Same) -> Stored:
+    """Installs the file unless it is there already. A failure leaves neither it nor its record."""
+    staged.sync()
     with transaction(project) as steps:
-        earlier = [(asset, installed(project, asset.parts, asset.same)) for asset in assets]
-        stored = [found or steps.record(asset.record) for asset, found in earlier]
-        steps.link({asset.parts: asset.staged for asset, found in earlier if not found})
+        if earlier := installed(project, parts, same):
+            return earlier
+        stored = steps.record(record)
+        steps.link({parts: staged})
         return stored
 
 

@@ -77,7 +77,7 @@ def install(root, name):
         staged.file.write(name.encode())
         staged.file.flush()
         record = installer.new_record(ORIGIN, parts, content.digests(staged.file))
-        installer.install(project, [installer.NewAsset(parts, staged, record, lambda earlier: False)])
+        installer.install(project, parts, staged, record, lambda earlier: False)
 
 
 def install_naively(root, name):
