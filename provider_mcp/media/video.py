@@ -1,5 +1,6 @@
 """A silent, streamable H.264 clip and its poster."""
 
+import io
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -198,14 +199,18 @@ def _tag(target: VideoStream, colour: Colour) -> None:
 
 def _write(output: BinaryIO, credit: str, packets: Callable[[OutputContainer], Packets]) -> Fraction | None:
     """Writes what fits the byte limit. Returns the seconds kept if that was not everything."""
-    try:
-        # Moving the index to the front reopens the file, so FFmpeg needs a name for it.
-        with av.open(f"/proc/self/fd/{output.fileno()}", "w", "mp4", {"movflags": "+faststart"}) as writer:
-            if credit:
-                writer.metadata["copyright"] = credit
-            return _mux(writer, packets(writer))
-    except OSError as error:  # FFmpeg's kind of it would pass for a fault in the clip.
-        raise OSError(error.errno, error.strerror) from None
+    movie = io.BytesIO()
+
+    def reopen(*_: object) -> BinaryIO:
+        """FFmpeg reads the file again to move its index to the front."""
+        return io.BytesIO(movie.getvalue())
+
+    with av.open(movie, "w", "mp4", {"movflags": "+faststart"}, io_open=reopen) as writer:
+        if credit:
+            writer.metadata["copyright"] = credit
+        kept = _mux(writer, packets(writer))
+    output.write(movie.getbuffer())
+    return kept
 
 
 def _mux(writer: OutputContainer, packets: Packets) -> Fraction | None:
