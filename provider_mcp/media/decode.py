@@ -57,6 +57,8 @@ class Picture:
             pixels = srgb.converted(pixels, image.info.get("icc_profile"), srgb.code_points(image, self._file))
         if self._orientation in _UPRIGHT:
             pixels = pixels.transpose(_UPRIGHT[self._orientation])
+        if pixels is image:  # The file's reader still needs that image's `info`.
+            pixels = image.copy()
         pixels.info = {}
         return pixels
 

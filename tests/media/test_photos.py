@@ -15,6 +15,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.demo.simulator import pexels
 from provider_mcp.media import photo, plan
 from provider_mcp.media.cut import Cut
+from provider_mcp.media.decode import Picture
 from tests.support.pictures import BLUE, RED, added, colour, display_p3, halves, outcome, saved
 
 KINDS = "JPEG", "PNG", "WEBP", "AVIF", "HEIF"
@@ -99,6 +100,13 @@ def test_a_photo_is_turned_upright_and_says_nothing_of_where_it_was_taken(kind, 
         assert colour(image, 0.5, 0.1) == first != colour(image, 0.5, 0.9)
         assert not image.getexif() and not image.info.get("xmp")
         assert b"Secret" not in made
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_decoded_pixels_are_independent_of_the_file(kind):
+    picture = Picture(io.BytesIO(saved(halves(), kind, xmp=b"<x/>")))
+    pixels = picture.decode()
+    assert (type(pixels), pixels.info, colour(pixels, 0.1, 0.5)) == (Image.Image, {}, RED)
 
 
 async def test_a_50_megapixel_jpeg_with_a_gain_map(tools):
