@@ -24,9 +24,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     image = picture.decode(scale=_SPARE * max(crop.sizes[-1].width / crop.window.width for crop in crops.values()))
     is_hero = cut.role == "hero"
     is_cropped = any(crop.window != picture.size for crop in crops.values())
-    # A plain WebP is the quick choice, and a position is not worth the search for a subject.
-    focus = cut.focus or (_MIDDLE if cut.format == "webp" and not is_cropped and not is_hero else None)
-    subject = focus or Subject(image, closely=is_hero or is_cropped)
+    subject = cut.focus or Subject(image, closely=is_hero or is_cropped)
     boxes, position = framing.frame(picture.size, crops, subject)
     drawing = picture.is_lossless and encode.is_drawing(image)
     # A portrait is cropped even on a plain ground, but a mascot's face does not make a logo one.

@@ -69,12 +69,10 @@ async def test_an_even_picture_has_no_position(tools):
     assert "object-position" not in result["html"]
 
 
-@pytest.mark.parametrize(
-    ("item", "is_set"), [({}, True), ({"format": "webp"}, False), ({"format": "webp", "role": "hero"}, True)]
-)
-async def test_an_uncropped_photo_has_a_position_unless_it_is_a_plain_webp(tools, item, is_set):
+@pytest.mark.parametrize("item", [{}, {"format": "webp"}])
+async def test_an_uncropped_photo_has_a_position(tools, item):
     result, _ = await added(tools, saved(with_face(halves(), 150, 300, 150)), **item)
-    assert (position(result)[0] < 20) == is_set
+    assert position(result)[0] < 20
 
 
 @pytest.mark.parametrize(("focus", "expected"), [([0, 0.5], RED), ("1,0.5", BLUE)])
