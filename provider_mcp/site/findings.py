@@ -18,6 +18,7 @@ SEVERITIES: dict[str, Severity] = {
     "unsupported_format": "error",
     "wrong_type": "error",
     "bad_record": "error",
+    "unchecked": "warning",
     "base_path": "warning",
     "location_data": "warning",
     "likely_stock": "warning",

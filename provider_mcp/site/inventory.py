@@ -2,10 +2,11 @@
 
 import base64
 import binascii
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -45,6 +46,7 @@ class Inventory:
     def __init__(self, project: Folder, site: Published) -> None:
         self.records: list[Record] = []
         self.damaged: list[Damaged] = []
+        self.unchecked: set[str] = set()  # Files whose examination failed.
         self.media: dict[str, Media] = {}
         self.held: dict[str, tuple[Record, list[str]]] = {}  # By origin that is owed a credit: a record, and its files.
         self._site = site
@@ -73,6 +75,15 @@ class Inventory:
                 with suppress(FileNotFoundError), site.open(path) as file:
                     self._take(path, file)
 
+    @contextmanager
+    def examining(self, path: str) -> Iterator[None]:
+        """A decoder can fail in any way, and one file must not end the work on the others."""
+        try:
+            yield
+        except Exception:
+            logging.getLogger("provider_mcp").exception("A picture or clip could not be examined")
+            self.unchecked.add(path)
+
     def _take(self, path: str, file: BinaryIO) -> None:
         at_path = self._by_path.get(self._site.in_project(path), [])
         records = self._recorded(path, file) if at_path or self._site.sizes[path] in self._is_old else []
@@ -81,7 +92,8 @@ class Inventory:
             return
         if not records:
             media.replaced = at_path
-            media.resembles = self._origins.by_look(file) if media.is_binary and (self._owes or at_path) else []
+            with self.examining(path):
+                media.resembles = self._origins.by_look(file) if media.is_binary and (self._owes or at_path) else []
         self.media[path] = media
         self._hold(path, records or media.resembles)
 
@@ -97,7 +109,7 @@ class Inventory:
     def _inlined(self, path: str) -> Iterator[Record]:
         """Bundlers turn small pictures into `data:` URLs."""
         for encoded in dict.fromkeys(_INLINE_PICTURE.findall(self._site.source(path))):
-            with suppress(binascii.Error), memory_file() as file:
+            with self.examining(path), suppress(binascii.Error), memory_file() as file:
                 file.write(base64.b64decode(encoded + b"=="))
                 yield from self._origins.by_look(file)
 

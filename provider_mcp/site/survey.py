@@ -29,7 +29,7 @@ class Survey:
     def traits(self, media: Media) -> traits.Traits:
         if media.is_rendition:
             return traits.Traits()
-        with suppress(FileNotFoundError), self.site.open(media.path) as file:
+        with self.inventory.examining(media.path), suppress(FileNotFoundError), self.site.open(media.path) as file:
             return traits.of_clip(file) if media.holds.startswith("video/") else traits.of_picture(file)
         return traits.Traits()
 

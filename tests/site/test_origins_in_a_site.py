@@ -3,17 +3,22 @@
 import base64
 import io
 import json
+import os
 import pickle
 import re
 import shutil
 import unicodedata
+from importlib import import_module
 
 import av
+import pytest
 from PIL import ExifTags, Image
 
 from provider_mcp.demo.simulator.messages import KEYS
+from provider_mcp.media import look, traits
 from provider_mcp.site.checks.elsewhere import INDEX
 from provider_mcp.site.leaks import KeyFinder
+from provider_mcp.workers.pool import Lane
 from tests.support.clients import SLUG
 
 PHOTO = "assets/photo.jpg"
@@ -41,6 +46,24 @@ async def test_a_build_owes_the_credit_of_what_it_was_made_from(site):
         assert credits.count("<li>") == 1
         assert await site.findings(directory="dist") == []
         (dist / "credits.html").unlink()
+
+
+@pytest.mark.parametrize(("module", "function"), [(look, "thumbnail"), (traits, "of_picture")])
+async def test_a_failure_on_one_picture_is_told_and_the_audit_goes_on(site, monkeypatch, module, function):
+    site.picture("odd.png", "PNG")
+    site.page("<img alt src=odd.png><img alt src=gone.jpg>")
+    real = getattr(module, function)
+    monkeypatch.setattr(module, function, lambda file: {}["fault"] if is_png(file) else real(file))
+    monkeypatch.setattr(Lane, "run", in_this_process)
+    assert (await site.findings())[:2] == [("broken_reference", "index.html"), ("unchecked", "odd.png")]
+
+
+def is_png(file):
+    return os.pread(file.fileno(), 4, 0) == b"\x89PNG"
+
+
+async def in_this_process(_, job, *arguments, **named):
+    return getattr(import_module(job.__module__), job.__name__)(*arguments, **named)
 
 
 async def test_the_directory_is_in_the_project_and_never_holds_the_originals(site):

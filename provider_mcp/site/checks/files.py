@@ -31,6 +31,9 @@ def check(survey: Survey, keys: KeyFinder) -> Iterator[Problem]:
             if media.holds != expected and (media.holds in formats.SHOWN.values() or path not in survey.used):
                 fix = f"It holds {media.holds}, not {expected}. Convert it, or rename it and its URLs."
                 yield survey.problem("wrong_type", [path], fix, is_mild=True)
+    for path in sorted(inventory.unchecked):
+        fix = "A picture or clip here could not be examined, so it may owe a credit or hold a location. Save it anew."
+        yield survey.problem("unchecked", [path], fix)
     for parts, problem, fix in inventory.damaged:
         yield Problem("bad_record", ["/".join(parts)], f"The record is unusable: {problem}. {fix}")
     for path in sorted(site.symlinks):
