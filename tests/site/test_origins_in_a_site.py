@@ -145,6 +145,27 @@ async def test_an_owners_file_owes_only_the_words_that_it_was_given(site):
     assert await site.findings() == []
 
 
+@pytest.mark.parametrize(
+    ("credit", "shown", "not_shown"),
+    [
+        (
+            "Ana",
+            ["<li>Bob</li><li>Ana</li><li>Cy</li>", "Ana's photo", "撮影Anaさん"],
+            ["Banana bread", "Anatomy", "an a"],
+        ),
+        ("© Jo Li", ["Photo© <b>J</b>o <a> Li</a>."], ["© Jo Lind"]),
+        ("山田花子", ["撮影は山田花子です"], ["山田"]),
+    ],
+)
+async def test_an_owners_credit_counts_as_whole_words(site, credit, shown, not_shown):
+    site.picture("../shot.jpg", size=(60, 40))
+    items = [{"name": "shot", "source": "shot.jpg", "credit": credit}]
+    html = (await site.tools.ok("site_add_media", project_slug=SLUG, items=items))["items"][0]["html"]
+    for text in shown + not_shown:
+        site.page(html + text)
+        assert [code for code, _ in await site.errors()] == ["missing_credit"] * (text in not_shown), text
+
+
 async def test_credits_as_people_write_them(site):
     site.old_stock("assets/old.jpg", 7, "José Müller")
     site.page("<img alt src=assets/old.jpg>")

@@ -19,6 +19,8 @@ from provider_mcp.store.records import Record
 
 Target = tuple[str, str]  # A host, and the last name in a path or the number that it ends in.
 _MAX_SCRIPT_HINTS = 20
+# A letter or digit of a script that sets words apart: not Thai to Myanmar, Khmer, Chinese, Japanese or Korean.
+_IN_A_WORD = r"[^\W_\u0e00-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff]"
 
 
 def check(survey: Survey) -> Iterator[Problem]:
@@ -92,10 +94,10 @@ class _Given:
     def lack(self, record: Record) -> str | None:
         name = _name(record)
         if not record.is_stock:
-            is_shown = any(_folded(name) in self._read(page)[0] for page in self._pages)
+            is_shown = any(_shows(self._read(page)[0], name) for page in self._pages)
             return None if is_shown else f'No page shows the credit "{clean(name)}".'
         read = ((target, self._read(page)) for target in _targets(record) for page in self.linking.get(target, ()))
-        if not any(target in links and _folded(name) in text for target, (text, links) in read):
+        if not any(target in links and _shows(text, name) for target, (text, links) in read):
             return f"No page has a linked credit for {name}."
         provider = attribution.provider_name(record)
         if provider not in self._has_link:
@@ -143,6 +145,14 @@ def _name(record: Record) -> str:
 
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", clean(text, len(text))).casefold().replace("’", "'")
+
+
+def _shows(text: str, name: str) -> bool:
+    """Whether a page's text has `name` as whole words: "Ana" is not in "Banana". A tag may fall anywhere in it."""
+    words = (f"{html.TAG_MARK}*".join(map(re.escape, word)) for word in _folded(name).split())
+    phrase = f"[ {html.TAG_MARK}]+".join(words)
+    inside_a_word = f"(?<={_IN_A_WORD}){_IN_A_WORD}"
+    return bool(re.search(f"(?!{inside_a_word}){phrase}(?!{inside_a_word})", text))
 
 
 def _targets(record: Record) -> list[Target]:

@@ -14,6 +14,7 @@ from provider_mcp.site.reading.code import note_imports, note_mentions
 from provider_mcp.site.reading.document import Document, Reference, Use
 from provider_mcp.site.reading.nesting import check_nesting
 
+TAG_MARK = "\ufffc"  # Stands in a page's text where a tag was.
 Attributes = dict[str, str | None]
 _USES: dict[str, dict[str, Use]] = {  # By attribute, then element.
     "href": {"a": Use.LINK, "area": Use.LINK, "image": Use.MEDIA, "use": Use.FILE, "feImage": Use.MEDIA},
@@ -101,7 +102,7 @@ def seen(source: bytes) -> Seen:
                 return Seen("", [])
             node.decompose()
     links = [(node.attributes["href"] or "", node.text().strip() or _label(node)) for node in tree.css("a[href]")]
-    return Seen(tree.root.text() if tree.root else "", [link for link in links if link[1]])
+    return Seen(tree.root.text(separator=TAG_MARK) if tree.root else "", [link for link in links if link[1]])
 
 
 def _label(link: LexborNode) -> str:
