@@ -89,7 +89,8 @@ def _libmagic() -> str:
     with tempfile.TemporaryFile(buffering=0) as file:
         file.write(b"GIF89a\x01\x00\x01\x00")
         if sniff(file) != "image/gif":
-            raise Refusal("Its type database is missing. Run: apt-get install --reinstall libmagic-mgc")
+            fix = "apt-get install --reinstall libmagic-mgc (on a Mac: brew reinstall libmagic)"
+            raise Refusal(f"Its type database is missing. Run: {fix}")
     return "works"
 
 

@@ -1,6 +1,5 @@
-"""Files being written, which have no name in `site/` until they are whole."""
+"""Files being written, which have no name in the site until they are whole."""
 
-import errno
 import fcntl
 import os
 import secrets
@@ -8,18 +7,17 @@ from contextlib import ExitStack, suppress
 from typing import BinaryIO, Self
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.core.machine import link_nameless, open_nameless
 from provider_mcp.store.folder import Folder, set_mode
 from provider_mcp.store.paths import Parts
 
 LEFTOVER_PREFIX = ".neural-labs-staging-"
-_DESCRIPTORS = "/proc/self/fd"
-_NO_TMPFILE = (errno.EOPNOTSUPP, errno.EISDIR, errno.EINVAL)
 
 
 class Staged:
     """A file on the filesystem of `destination`, gone on closing unless it was linked.
 
-    It is nameless where O_TMPFILE and /proc work. Elsewhere it has a name in the project's own folder
+    It is nameless where the system allows it. Elsewhere it has a name in the project's own folder
     and holds a lock for life, which is how `clear_leftovers` tells it from one whose writer was killed.
     """
 
@@ -48,7 +46,7 @@ class Staged:
         if self._name:
             os.link(self._name, name, src_dir_fd=self._project.fd, dst_dir_fd=folder.fd, follow_symlinks=False)
         else:
-            os.link(f"{_DESCRIPTORS}/{self.file.fileno()}", name, dst_dir_fd=folder.fd, follow_symlinks=True)
+            link_nameless(self.file.fileno(), folder.fd, name)
 
     def _discard_buffer(self) -> None:
         with suppress(OSError):
@@ -56,16 +54,9 @@ class Staged:
 
 
 def _nameless(project: Folder, destination: Parts, cleanup: ExitStack) -> int | None:
-    if not os.path.isdir(_DESCRIPTORS):
-        return None
     with project.nearest(destination) as folder:
-        try:
-            fd = os.open(".", os.O_TMPFILE | os.O_RDWR, 0o600, dir_fd=folder.fd)
-        except OSError as error:
-            if error.errno in _NO_TMPFILE:
-                return None
-            raise
-        cleanup.callback(os.close, fd)
+        if (fd := open_nameless(folder.fd)) is not None:
+            cleanup.callback(os.close, fd)
     return fd
 
 

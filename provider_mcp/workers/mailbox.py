@@ -1,20 +1,20 @@
 """A job and its answer travel in a memory file. Open files in a job cross as descriptors, so media is never copied."""
 
-import ctypes
 import io
-import os
 import pickle
+import tempfile
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-MAX_FILES = 250  # Linux passes 253 descriptors in one message.
-_LIBC = ctypes.CDLL(None, use_errno=True)  # Pythons built for old systems, as conda's are, lack os.memfd_create.
-_CLOSE_ON_EXEC = 1
+from provider_mcp.core import machine
+
+MAX_FILES = 250  # One message passes at most 253 descriptors on Linux, and 254 on macOS.
 
 
 def memory_file() -> BinaryIO:
-    if (fd := _LIBC.memfd_create(b"provider-mcp", _CLOSE_ON_EXEC)) < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    """A file with no name, gone once closed. Where the system has no files in memory, it is a temporary file."""
+    if (fd := machine.open_in_memory()) is None:
+        return tempfile.TemporaryFile(buffering=0)
     return open(fd, "r+b", buffering=0)
 
 

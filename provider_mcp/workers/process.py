@@ -4,7 +4,6 @@ import importlib
 import math
 import os
 import resource
-import select
 import signal
 import socket
 import sys
@@ -12,10 +11,12 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.core.machine import limit_memory, set_limit
 from provider_mcp.workers.mailbox import MAX_FILES, collect, post
 
 MEMORY_BYTES = 2 * 1024**3
@@ -37,33 +38,30 @@ def answer(mailbox: BinaryIO, fds: list[int], allow_seconds: Callable[[int], Non
         return RuntimeError(traceback.format_exc())
 
 
-def _limit(kind: int, most: int) -> None:
-    _, hard = resource.getrlimit(kind)
-    resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard))
-
-
 def _allow_seconds(seconds: int) -> None:
     """Of CPU time, so that a busy machine refuses nothing that an idle one would finish."""
-    _limit(resource.RLIMIT_CPU, math.ceil(time.process_time()) + seconds)
+    set_limit(resource.RLIMIT_CPU, math.ceil(time.process_time()) + seconds)
 
 
-def _end_with_server(server: socket.socket) -> None:
-    watch = select.poll()
-    watch.register(server, select.POLLHUP)
-    watch.poll()
+def _receive(server: socket.socket, jobs: SimpleQueue[list[int]]) -> None:
+    """Queues each job's descriptors. When the server is gone it ends the process, even in the middle of a job."""
+    with suppress(OSError):
+        while fds := socket.recv_fds(server, 1, MAX_FILES + 1)[1]:
+            jobs.put(fds)
     os._exit(0)
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)  # The server's replies come before any encoding.
-    _limit(resource.RLIMIT_DATA, MEMORY_BYTES)
-    _limit(resource.RLIMIT_CORE, 0)
+    limit_memory(MEMORY_BYTES)
+    set_limit(resource.RLIMIT_CORE, 0)
     server = socket.socket(fileno=0)
-    threading.Thread(target=_end_with_server, args=(server,), daemon=True).start()
+    jobs: SimpleQueue[list[int]] = SimpleQueue()
+    threading.Thread(target=_receive, args=(server, jobs), daemon=True).start()
     for module in sys.argv[1:]:
         importlib.import_module(module)
-    while fds := socket.recv_fds(server, 1, MAX_FILES + 1)[1]:
+    while fds := jobs.get():
         with open(fds[0], "r+b", buffering=0) as mailbox:
             post(mailbox, answer(mailbox, fds[1:], _allow_seconds))
         server.send(b".")

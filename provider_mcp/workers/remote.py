@@ -5,7 +5,7 @@ if TYPE_CHECKING:
 else:
     photo = Remote("provider_mcp.media.photo")
 
-await workers.run(photo.cut, ...)
+await workers.photos.run(photo.cut, ...)
 """
 
 from types import SimpleNamespace

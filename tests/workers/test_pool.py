@@ -56,7 +56,7 @@ async def test_waiting_does_not_count_against_a_job_and_work_does(workers):
     ],
 )
 def test_cores_follow_the_quota(tmp_path, monkeypatch, group, files, expected):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16))
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
     for path, text in {"proc/self/cgroup": group, **{f"sys/fs/cgroup/{name}": files[name] for name in files}}.items():
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(f"{text}\n")

@@ -3,11 +3,13 @@ import os
 from contextlib import suppress
 
 import psutil
+import pytest
 from PIL import Image
 
 from tests.support.clients import SLUG
 
 
+@pytest.mark.slow
 async def test_encoders_never_run_ahead_of_the_server(live, server):
     """It can only fail as root, as in CI."""
     Image.effect_noise((1300, 900), 40).convert("RGB").save(live.project / "a.jpg")
