@@ -1,14 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# One process a core. A file's tests stay in one process, because they share servers and networks.
+PARALLEL := --numprocesses=logical --maxprocesses=8 --dist=loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint bench soak docs lock setup
+.PHONY: demo test test-slow test-wheel lint bench soak docs lock setup
 
 demo: setup
 	$(BIN)/provider-mcp demo
 
 test: setup
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m "not slow" $(ARGS)
+
+test-slow: setup
+	$(BIN)/pytest $(PARALLEL) -m slow $(ARGS)
+
+test-wheel: setup
+	scripts/test-wheel $(PARALLEL) -m "not slow" $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -24,9 +32,9 @@ soak: setup
 docs: setup
 	$(BIN)/python scripts/tool_reference.py > docs/tools.md
 
-# Needs uv. The pins hold names and versions only.
-LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
-lock:
+# The pins hold names and versions only. ARGS=--upgrade renews them all.
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS) pyproject.toml
+lock: setup
 	$(LOCK) -o requirements.txt
 	$(LOCK) --extra dev -c requirements.txt -o requirements-dev.txt
 
