@@ -23,6 +23,7 @@ from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import Tool, ToolResult
 from mcp import MCPError
 from mcp.types import INVALID_PARAMS, CallToolRequestParams, ContentBlock, ImageContent, TextContent, ToolAnnotations
+from mcp.types import Tool as ListedTool
 from pydantic import Field
 
 from provider_mcp import __version__
@@ -62,6 +63,10 @@ class Server(FastMCP[None]):
 
 class _Served(Tool):
     call: Annotated[Callable[..., Awaitable[Reply]], Field(exclude=True)]
+
+    def to_mcp_tool(self, **overrides: Any) -> ListedTool:
+        """Without FastMCP's empty list of tags."""
+        return super().to_mcp_tool(**overrides | {"_meta": None})
 
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         return _result(await self.call(self.name, arguments, _progress))

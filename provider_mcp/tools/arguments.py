@@ -1,5 +1,6 @@
 """Argument types that forgive what has a plain meaning, and the compact schemas that describe them."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -42,14 +43,16 @@ class Arguments(BaseModel):
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:
-        """Without titles, references, null alternatives or length limits: the agent pays for each word."""
+        """Without titles, references, null alternatives or limits on text: the agent pays for each word."""
         whole = cls.model_json_schema()
 
         def compact(node: dict[str, Any]) -> dict[str, Any]:
             if "$ref" in node:
                 node = whole["$defs"][node["$ref"].rpartition("/")[2]]
             node = next(iter(node.get("anyOf", ())), {}) | node
-            kept = {key: value for key, value in node.items() if key in _KEPT and value not in (None, [])}
+            kept = {key: node[key] for key in ("type", "enum", "required") if key in node}
+            if description := _description(node):
+                kept["description"] = description
             if "properties" in node:
                 kept["properties"] = {name: compact(value) for name, value in node["properties"].items()}
             if "items" in node:
@@ -59,7 +62,17 @@ class Arguments(BaseModel):
         return compact(whole)
 
 
-_KEPT = {"type", "description", "enum", "default", "required", "minimum", "maximum", "minItems", "maxItems"}
+def _description(node: dict[str, Any]) -> str:
+    """A field's description, with its bounds and its default in words. Codex strips the keywords for those."""
+    parts = [node.get("description")]
+    if "maximum" in node:
+        parts.append(f"{node['minimum']:g} to {node['maximum']:g}" if "minimum" in node else f"max {node['maximum']:g}")
+    if most := node.get("maxItems"):
+        parts.append(f"{most} items" if node.get("minItems") == most else f"max {most}")
+    # Nobody needs to be told that a flag is off, a list is empty or the first page comes first.
+    if (default := node.get("default")) and default != node.get("minimum"):
+        parts.append(f"default {default if isinstance(default, str) else json.dumps(default)}")
+    return "; ".join(filter(None, parts))
 
 
 @cache
@@ -119,10 +132,10 @@ def _language(code: str) -> str:
 Lower = on_text(str.lower)
 Listed = BeforeValidator(_as_list)
 Words = Annotated[str, Field(max_length=300), AfterValidator(_words)]
-Limit = Annotated[int, AfterValidator(lambda limit: min(max(limit, 8), 20)), Field(description="8-20")]
+Limit = Annotated[int, AfterValidator(lambda limit: min(max(limit, 8), 20)), Field(description="8 to 20")]
 PageNumber = Annotated[int, Field(ge=1, le=1000)]
 Token = Annotated[str, Field(max_length=2000)]
-Slug = Annotated[str, Field(max_length=200, description="The project's folder name")]
+Slug = Annotated[str, Field(max_length=200, description="Folder name")]
 Name = Annotated[str, Field(max_length=80)]
 SiteUrl = Annotated[str, Field(max_length=300), AfterValidator(site_address)]
 ProjectPath = Annotated[str, Field(max_length=1000)]

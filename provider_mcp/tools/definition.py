@@ -26,13 +26,10 @@ class Tool:
     arguments: type[Arguments]
     run: Run
     provider: str | None
-    writes: bool
+    writes: bool  # It can change a project. A contact sheet is a throwaway view, so making one is no write.
     destructive: bool  # It can replace or remove a file.
     open_world: bool  # It can reach a provider.
-
-    @property
-    def handles_files(self) -> bool:
-        return self.writes or not self.provider
+    handles_files: bool = False  # It gets longer than a look-up, and fewer such calls run at once.
 
     @property
     def seconds(self) -> float:
@@ -45,12 +42,22 @@ def tool(
     writes: bool = False,
     destructive: bool = False,
     open_world: bool = False,
+    handles_files: bool = False,
 ) -> Callable[[Run], Tool]:
     """The function's name, docstring and first parameter give the tool's name, description and arguments."""
 
     def declare(run: Run) -> Tool:
-        description = " ".join((inspect.getdoc(run) or "").split())
-        arguments, reaches_out = get_type_hints(run)["given"], open_world or provider is not None
-        return Tool(run.__name__, title, description, arguments, run, provider, writes, destructive, reaches_out)
+        return Tool(
+            name=run.__name__,
+            title=title,
+            description=" ".join((inspect.getdoc(run) or "").split()),
+            arguments=get_type_hints(run)["given"],
+            run=run,
+            provider=provider,
+            writes=writes,
+            destructive=destructive,
+            open_world=open_world or provider is not None,
+            handles_files=handles_files or writes or provider is None,
+        )
 
     return declare
