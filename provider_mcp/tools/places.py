@@ -89,6 +89,7 @@ async def google_places_search(given: Search, services: Services, progress: Prog
     request = {
         "textQuery": f"{given.query} in {given.city}" if given.city else given.query,
         "includedType": given.included_type,
+        "strictTypeFiltering": True if given.included_type else None,  # Without it the type is only a hint.
         "regionCode": given.region_code,
         "languageCode": given.language_code,
     }

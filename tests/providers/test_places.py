@@ -223,3 +223,9 @@ async def test_googles_content_is_neither_cached_nor_written(tools, web, tmp_pat
     assert len(web.requests) == 4
     stored = b"".join(state[0] for state in snapshot(tmp_path).values() if state)
     assert not any(text in stored for text in (b"Simulated Business", b"Example Street", b"ChIJ", b"barber"))
+
+
+async def test_a_type_filters_and_is_no_mere_hint(tools, web):
+    await tools.ok("google_places_search", query="lunch", included_type="cafe")
+    await tools.ok("google_places_search", query="lunch")
+    assert [json.loads(request.content).get("strictTypeFiltering") for request in web.requests] == [True, None]
