@@ -18,9 +18,11 @@ SEARCH_TAG_LENGTH = 4
 _LETTERS = {(each.marks.provider, kind): letter for each in SOURCES for kind, letter in each.token_letters.items()}
 _MEANINGS = {letter: meaning for meaning, letter in _LETTERS.items()}
 
-# The last character of a 16-byte signature has four spellings that decode alike; only ours is taken.
+# An agent copies each token, so the signature is cut to 12 characters. It can only be guessed at by calling
+# this server, and 72 bits are far beyond that. A multiple of three bytes has just one spelling in base64.
+_SIGNATURE_BYTES = 9
 _SHAPE = re.compile(
-    rf"[{''.join(_MEANINGS)}][\w-]{{{SEARCH_TAG_LENGTH}}}[0-9a-f]{{1,13}}\.[\w-]{{6}}\.[\w-]{{21}}[AQgw]", re.ASCII
+    rf"[{''.join(_MEANINGS)}][\w-]{{{SEARCH_TAG_LENGTH}}}[0-9a-f]{{1,13}}\.[\w-]{{6}}\.[\w-]{{12}}", re.ASCII
 )
 
 
@@ -36,7 +38,7 @@ class Selection(NamedTuple):
 
 class _Truncated(SigningAlgorithm):
     def get_signature(self, key: bytes, value: bytes) -> bytes:
-        return hmac.digest(key, value, "sha256")[:16]
+        return hmac.digest(key, value, "sha256")[:_SIGNATURE_BYTES]
 
 
 class Selections:
@@ -55,7 +57,7 @@ class Selections:
             signed, when = self._signer.unsign(token, return_timestamp=True)
         except BadSignature:
             raise Refusal(
-                "This download token is invalid. Copy a downloadToken exactly as a search returned it."
+                "This download token is invalid. Copy a downloadToken exactly as a search returned it, or search again."
             ) from None
         # One from the near future was signed before the clock was set back.
         if abs(int(time.time()) - when.timestamp()) > LIFETIME_SECONDS:

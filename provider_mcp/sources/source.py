@@ -1,4 +1,4 @@
-"""What a stock source must say about itself. It makes no request, so the audit can import it cheaply."""
+"""What a stock source must say about itself. It describes its requests, and `catalog.py` makes them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -12,7 +12,7 @@ from provider_mcp.providers.replies import Name, Reply
 from provider_mcp.store.records import Named
 
 Kind = Literal["photo", "video"]
-MAX_MEDIA_ID = 16**13 - 1  # What a token's 48 characters leave room for.
+MAX_MEDIA_ID = 16**13 - 1  # A token has room for 13 hex digits.
 MediaId = Annotated[int, Field(gt=0, le=MAX_MEDIA_ID)]
 Seconds = Annotated[int, Field(ge=0, le=10**6)]
 CreatorName = Annotated[Name, AfterValidator(lambda name: name or "Unknown")]

@@ -3,7 +3,9 @@
 import asyncio
 import base64
 import io
+import itertools
 import re
+import string
 import time
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from provider_mcp.demo.simulator import pexels
 from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.sources import hosts
 from provider_mcp.sources.registry import MARKS, SOURCES
-from provider_mcp.sources.selection import Selections
+from provider_mcp.sources.selection import Selection, Selections
 from provider_mcp.tools.services import Services
 
 every_source = pytest.mark.parametrize("provider", [marks.provider for marks in MARKS])
@@ -263,11 +265,11 @@ def test_no_two_sources_share_a_token_letter():
     assert len(set(letters)) == 2 * len(SOURCES)
 
 
-def test_a_token_that_the_first_release_signed(monkeypatch):
-    monkeypatch.setattr(time, "time", lambda: 1_800_000_060)
-    assert Selections(bytes(range(32))).verify("vabcd49f33.a0nSAA.YA1PtayGKm2Rw6pECZVmxA") == (
-        "pexels",
-        "video",
-        302899,
-        "abcd",
-    )
+def test_a_token_is_short_and_no_character_of_it_can_be_changed():
+    selections, selection = Selections(bytes(range(32))), Selection("pexels", "video", 34_302_899, "abcd")
+    token = selections.sign(selection)
+    assert (len(token), selections.verify(token)) == (32, selection)
+    for index, other in itertools.product(range(len(token)), string.ascii_letters + string.digits + "-_."):
+        if other != token[index]:
+            with pytest.raises(Refusal, match="is invalid"):
+                selections.verify(token[:index] + other + token[index + 1 :])
