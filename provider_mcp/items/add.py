@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.items import first_release, originals, succession
-from provider_mcp.items.backlog import Backlog
 from provider_mcp.items.commit import commit, survey
 from provider_mcp.items.history import History
 from provider_mcp.items.item import Item, family_of, name_in
+from provider_mcp.items.jobs import Jobs
 from provider_mcp.items.making import make
 from provider_mcp.items.order import order_for
 from provider_mcp.items.originals import Place, Source
 from provider_mcp.items.request import Request
-from provider_mcp.items.workshop import Workshop
+from provider_mcp.items.runtime import Runtime
 from provider_mcp.store.folder import open_project
 
 
@@ -24,15 +24,15 @@ class Added(NamedTuple):
     unclaimed_credit: str = ""  # That its file names inside, while the item has none.
 
 
-async def add_in_turn(workshop: Workshop, backlog: Backlog[Added], slug: str, request: Request) -> Added:
+async def add_in_turn(runtime: Runtime, jobs: Jobs[Added], slug: str, request: Request) -> Added:
     """Joins the same request if it is under way."""
 
     async def work() -> Added:
-        async with backlog.turn((slug, request.name), reads=(slug, name_in(request.source or request.name))):
-            with open_project(workshop.settings.projects_root, slug) as project, ExitStack() as held:
-                return await _add(Place(workshop, slug, project, held), request)
+        async with jobs.turn((slug, request.name), reads=(slug, name_in(request.source or request.name))):
+            with open_project(runtime.settings.projects_root, slug) as project, ExitStack() as held:
+                return await _add(Place(runtime, slug, project, held), request)
 
-    return await backlog.join((slug, request.name, request.likely_family), request.key, work)
+    return await jobs.join((slug, request.name, request.likely_family), request.key, work)
 
 
 async def _add(place: Place, request: Request) -> Added:

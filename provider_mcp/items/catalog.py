@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.history import History, all_names
 from provider_mcp.items.item import Item, file_of
+from provider_mcp.items.runtime import Runtime
 from provider_mcp.items.sheets import Sheet, make_sheet
-from provider_mcp.items.workshop import Workshop
 from provider_mcp.media.plan import Size
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
@@ -65,19 +65,19 @@ def folder_contents(project: Folder, parts: Parts) -> tuple[list[tuple[Parts, in
         return files, ["/".join((*parts, entry.name)) for entry in entries if entry.is_dir(follow_symlinks=False)]
 
 
-async def sizes(workshop: Workshop, project: Folder, paths: Sequence[Parts]) -> list[Size | None]:
+async def sizes(runtime: Runtime, project: Folder, paths: Sequence[Parts]) -> list[Size | None]:
     if not paths:
         return []
     with ExitStack() as held:
-        return await workshop.workers.quick.run(render.sizes, [_opened(project, parts, held) for parts in paths])
+        return await runtime.workers.quick.run(render.sizes, [_opened(project, parts, held) for parts in paths])
 
 
-async def sheet_of(workshop: Workshop, project: Folder, entries: Sequence[tuple[str, Parts | None]]) -> Sheet:
+async def sheet_of(runtime: Runtime, project: Folder, entries: Sequence[tuple[str, Parts | None]]) -> Sheet:
     """Of captions and files. Each file is a job, since one from a phone can take seconds."""
     with ExitStack() as held:
         stills = [held.enter_context(memory_file()) for _ in entries]
 
-        lane = workshop.workers.quick
+        lane = runtime.workers.quick
         few = asyncio.Semaphore(lane.width)  # Or a short job would queue behind them all.
 
         async def draw(parts: Parts | None, still: BinaryIO) -> None:
@@ -89,7 +89,7 @@ async def sheet_of(workshop: Workshop, project: Folder, entries: Sequence[tuple[
             for (_, parts), still in zip(entries, stills, strict=True):
                 group.create_task(draw(parts, still))
         captions = (caption.rpartition("/")[2][:16] for caption, _ in entries)
-        return await make_sheet(workshop, [(caption, [still]) for caption, still in zip(captions, stills, strict=True)])
+        return await make_sheet(runtime, [(caption, [still]) for caption, still in zip(captions, stills, strict=True)])
 
 
 def _opened(project: Folder, parts: Parts | None, held: ExitStack) -> BinaryIO:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal
-from provider_mcp.items.workshop import Workshop
+from provider_mcp.items.runtime import Runtime
 from provider_mcp.media import mp4
 from provider_mcp.sources.library import Want
 from provider_mcp.sources.registry import PROVIDERS
@@ -21,16 +21,16 @@ else:
     look = Remote("provider_mcp.media.look")
 
 
-async def download(workshop: Workshop, token: str, slug: str, path: str, max_width: int, progress: Progress) -> Stored:
-    selection = workshop.stock.verify(token)
+async def download(runtime: Runtime, token: str, slug: str, path: str, max_width: int, progress: Progress) -> Stored:
+    selection = runtime.stock.verify(token)
     parts = paths.new_asset(path, "relative_path")
     endings = content.DOWNLOADABLE[selection.kind]
     if content.extension(parts[-1]) not in endings:
         raise Refusal(f"relative_path must have the extension {' or '.join(endings)} for a {selection.kind}.")
     media_type = content.MEDIA_TYPES[content.extension(parts[-1])]
 
-    with open_project(workshop.settings.projects_root, slug) as project:
-        offer = await workshop.stock.offer(selection, Want(max_width, media_type))
+    with open_project(runtime.settings.projects_root, slug) as project:
+        offer = await runtime.stock.offer(selection, Want(max_width, media_type))
 
         def same(record: Record) -> bool:
             return selection.is_in(record) and record.source_url in offer.urls and not record.recipe
@@ -39,7 +39,7 @@ async def download(workshop: Workshop, token: str, slug: str, path: str, max_wid
         if earlier:
             return earlier
         if selection.kind == "photo":
-            workshop.workers.warm(decode.measure)
+            runtime.workers.warm(decode.measure)
         with Staged(project, parts[:-1]) as staged:
             origin, found = await offer.fetch(staged.file, progress)
             if found != media_type:
@@ -49,10 +49,10 @@ async def download(workshop: Workshop, token: str, slug: str, path: str, max_wid
                     f"Repeat the call with a relative_path that ends in {ending}."
                 )
             if selection.kind == "photo":
-                width, height = await workshop.workers.quick.run(decode.measure, staged.file)
+                width, height = await runtime.workers.quick.run(decode.measure, staged.file)
             else:
                 width, height = await in_thread(mp4.measure, staged.file)
-            its_look = await workshop.workers.quick.run(look.look_of, staged.file)
+            its_look = await runtime.workers.quick.run(look.look_of, staged.file)
 
             def commit() -> Stored:
                 digests = content.digests(staged.file)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.lineage import Lineage, is_folder
-from provider_mcp.items.workshop import Workshop
+from provider_mcp.items.runtime import Runtime
 from provider_mcp.site import origins
 from provider_mcp.site.origins import EDIT_TOOL, Examined
 from provider_mcp.store import content, paths
@@ -17,8 +17,8 @@ from provider_mcp.store.records import RECORDS, Record, Stored
 MAX_FILES = 500
 
 
-async def record_edit(workshop: Workshop, slug: str, path: str, source_path: str) -> list[Stored]:
-    root, workers = workshop.settings.projects_root, workshop.workers
+async def record_edit(runtime: Runtime, slug: str, path: str, source_path: str) -> list[Stored]:
+    root, workers = runtime.settings.projects_root, runtime.workers
     edited = paths.in_project(path, root / slug, "relative_path")
     source = paths.in_project(source_path, root / slug, "source_path")
     if edited[:1] in ((), RECORDS[:1]) or not source:

@@ -29,7 +29,7 @@ _FORMATS = {"mp4": "h264", "jpg": "jpeg"}  # Where a recipe's word is not the ex
 
 async def make(place: Place, order: Order, before: Item | None) -> tuple[Item, Made]:
     """`before` is what the pages may still be written for."""
-    name, is_video, workers = order.request.name, order.source.kind == "video", place.workshop.workers
+    name, is_video, workers = order.request.name, order.source.kind == "video", place.runtime.workers
     folder = file_of(name, "")[:-1]
     workers.warm(render.files)
     original = await order.source.original()

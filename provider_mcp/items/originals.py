@@ -17,7 +17,7 @@ from provider_mcp.core.text import megabytes
 from provider_mcp.items.history import History, history_of
 from provider_mcp.items.item import Item, Kind, file_of
 from provider_mcp.items.request import Request
-from provider_mcp.items.workshop import Workshop
+from provider_mcp.items.runtime import Runtime
 from provider_mcp.media import plan
 from provider_mcp.site import origins as by_look
 from provider_mcp.sources.library import Want
@@ -54,7 +54,7 @@ class Original:
 class Place:
     """The project that a call works in, and what is held open for that call."""
 
-    workshop: Workshop
+    runtime: Runtime
     slug: str
     project: Folder
     held: ExitStack
@@ -85,7 +85,7 @@ def find(place: Place, request: Request, history: History) -> Source:
     )
     named: History | None = history
     if request.source:
-        parts = paths.in_project(request.source, place.workshop.settings.projects_root / place.slug, "source")
+        parts = paths.in_project(request.source, place.runtime.settings.projects_root / place.slug, "source")
         try:
             file = place.held.enter_context(_read(place.project, parts))
         except Refusal as refusal:
@@ -115,13 +115,13 @@ class _Stock:
         self._want = Want(wanted)
 
     async def alt(self) -> str:
-        return (await self._place.workshop.stock.offer(self._selection, self._want)).alt
+        return (await self._place.runtime.stock.offer(self._selection, self._want)).alt
 
     async def original(self) -> Original:
         if self._earlier:
             with suppress(Refusal):
                 return await _Kept(self._place, self._earlier).original()
-        offer = await self._place.workshop.stock.offer(self._selection, self._want)
+        offer = await self._place.runtime.stock.offer(self._selection, self._want)
         staged = self._place.stage(ORIGINALS)
         origin, media_type = await offer.fetch(staged.file, no_progress)
         digests = await in_thread(content.digests, staged.file)
@@ -189,7 +189,7 @@ class _File:
         staged = place.stage(ORIGINALS)
         await in_thread(self._copy, staged.file)
         if not (origins := list(self.stock) or self._recorded[:1]):
-            root, lane = place.workshop.settings.projects_root, place.workshop.workers.photos
+            root, lane = place.runtime.settings.projects_root, place.runtime.workers.photos
             own = Origin(provider=OWNER, kind=self.kind, media_id=self.identity, attribution_text="")
             origins = _stock_among(await lane.run(by_look.stock_in, root, place.slug, staged.file)) or [own]
         return Original(staged.file, staged, self._digests, self._ending, origins)

@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
+from provider_mcp.items.runtime import Runtime
 from provider_mcp.items.sheets import Sheet, expect_sheet, kept_sheet, make_sheet
-from provider_mcp.items.workshop import Workshop
 from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.sources.selection import Selection
 from provider_mcp.workers.mailbox import memory_file
@@ -17,15 +17,15 @@ FETCH_SECONDS = 20.0
 AFTER_SEARCH_SECONDS = 10.0
 
 
-async def search_sheet(workshop: Workshop, selections: Sequence[Selection]) -> Sheet:
+async def search_sheet(runtime: Runtime, selections: Sequence[Selection]) -> Sheet:
     """A repeated search gets its earlier sheet, as it gets its earlier results."""
     subject = repr(list(selections))
-    kept = await in_thread(kept_sheet, workshop, subject)
-    return kept or await contact_sheet(workshop, selections, AFTER_SEARCH_SECONDS, subject)
+    kept = await in_thread(kept_sheet, runtime, subject)
+    return kept or await contact_sheet(runtime, selections, AFTER_SEARCH_SECONDS, subject)
 
 
 async def contact_sheet(
-    workshop: Workshop, selections: Sequence[Selection], seconds: float = FETCH_SECONDS, subject: str = ""
+    runtime: Runtime, selections: Sequence[Selection], seconds: float = FETCH_SECONDS, subject: str = ""
 ) -> Sheet:
     """Pictures that have not come in `seconds` are marked as missing."""
     failures: list[Refusal] = []
@@ -33,7 +33,7 @@ async def contact_sheet(
 
     async def fetch(provider: str, url: str, file: BinaryIO) -> None:
         try:
-            await workshop.stock.fetch_still(provider, url, file)
+            await runtime.stock.fetch_still(provider, url, file)
         except Refusal as failure:
             failures.append(failure)
 
@@ -42,7 +42,7 @@ async def contact_sheet(
         caption, files = "", [held.enter_context(memory_file())]
         try:
             async with asyncio.timeout_at(give_up):
-                media = await workshop.stock.media(selection)
+                media = await runtime.stock.media(selection)
                 caption = f"video {media.duration}s" if media.kind == "video" else ""
                 files += [held.enter_context(memory_file()) for _ in media.stills[1:]]
                 async with asyncio.TaskGroup() as stills:
@@ -54,11 +54,11 @@ async def contact_sheet(
             failures.append(Refusal(f"{PROVIDERS[selection.provider].title} timed out. Try again in a minute."))
         return caption, files
 
-    expect_sheet(workshop)
+    expect_sheet(runtime)
     with ExitStack() as held:
         async with asyncio.TaskGroup() as group:
             entries = [group.create_task(gather(selection, held)) for selection in selections]
-        sheet = await make_sheet(workshop, [entry.result() for entry in entries], "" if failures else subject)
+        sheet = await make_sheet(runtime, [entry.result() for entry in entries], "" if failures else subject)
     if len(sheet.missing) == len(selections):
         title = PROVIDERS[selections[0].provider].title
         raise failures[0] if failures else Refusal(f"{title} sent no readable picture. Try again in a minute.")

@@ -12,7 +12,7 @@ from blake3 import blake3
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
-from provider_mcp.items.workshop import Workshop
+from provider_mcp.items.runtime import Runtime
 from provider_mcp.store.folder import Folder, open_root
 from provider_mcp.store.staging import Staged, clear_leftovers
 from provider_mcp.workers.remote import Remote
@@ -33,25 +33,25 @@ class Sheet(NamedTuple):
     missing: list[int]  # The numbers that show no picture.
 
 
-def expect_sheet(workshop: Workshop) -> None:
+def expect_sheet(runtime: Runtime) -> None:
     """Lets a worker get ready while the pictures are gathered."""
-    workshop.workers.warm(sheet.compose)
+    runtime.workers.warm(sheet.compose)
 
 
-async def make_sheet(workshop: Workshop, entries: Sequence[tuple[str, Sequence[BinaryIO]]], subject: str = "") -> Sheet:
+async def make_sheet(runtime: Runtime, entries: Sequence[tuple[str, Sequence[BinaryIO]]], subject: str = "") -> Sheet:
     """Each entry is a caption, and one picture or a video's three. A whole sheet can be had again by its `subject`."""
-    root = workshop.settings.projects_root
+    root = runtime.settings.projects_root
     with open_root(root) as projects:
         pictures = (file for _, files in entries for file in files)
         captions = [(caption, len(files)) for caption, files in entries]
-        jpeg, missing = await workshop.workers.quick.run(sheet.compose, *pictures, captions=captions)
+        jpeg, missing = await runtime.workers.quick.run(sheet.compose, *pictures, captions=captions)
         name = _name(subject.encode() if subject and not missing else jpeg)
         await in_thread(_save, projects, name, jpeg)
     return Sheet(root / FOLDER / name, jpeg, missing)
 
 
-def kept_sheet(workshop: Workshop, subject: str) -> Sheet | None:
-    root, name = workshop.settings.projects_root, _name(subject.encode())
+def kept_sheet(runtime: Runtime, subject: str) -> Sheet | None:
+    root, name = runtime.settings.projects_root, _name(subject.encode())
     with suppress(OSError, Refusal), open_root(root) as projects, projects.read(FOLDER, name) as file:
         if os.fstat(file.fileno()).st_size <= _MOST_BYTES and (jpeg := file.read()).endswith(b"\xff\xd9"):
             os.utime(file.fileno())  # Or it might be the next to be pruned.

@@ -40,7 +40,7 @@ def former_credit(old: Item, new: Item) -> str:
 async def _used(place: Place, name: str, files: Iterable[Rendition]) -> dict[Rendition, list[str]]:
     """Those that pages use, with the pages."""
     paths = {file: file_of(name, file.ending) for file in files}
-    users = await pages_by_file(place.workshop, place.slug, paths.values())
+    users = await pages_by_file(place.runtime, place.slug, paths.values())
     return {file: users[parts] for file, parts in paths.items() if users[parts]}
 
 

@@ -131,8 +131,8 @@ class Outcome(Model):
 async def site_add_media(given: Add, services: Services, progress: Progress) -> Result:
     """Add or replace up to 12 photos, logos and videos in a website, from the owner's files or stock: crops,
     resizes and converts them into site/assets, and returns HTML and credits to paste. Safe to repeat."""
-    workshop, slug = services.workshop, given.project_slug
-    with open_project(workshop.settings.projects_root, slug):
+    runtime, slug = services.runtime, given.project_slug
+    with open_project(runtime.settings.projects_root, slug):
         pass  # A missing project fails the call, and not each item.
     give_up = None if services.one_call else asyncio.get_running_loop().time() + WAIT_SECONDS
     claimed: dict[object, Request] = {}
@@ -146,7 +146,7 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
         nonlocal finished
         name = clean(item.name)
         try:
-            selection = workshop.stock.verify(item.download_token) if item.download_token else None
+            selection = runtime.stock.verify(item.download_token) if item.download_token else None
             shaping = {field: value for field in _SHAPING if (value := getattr(item, field)) is not None}
             plain = plain_name(item.name)
             request = Request(
@@ -155,7 +155,7 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
             if claimed.setdefault((plain, request.likely_family), request) != request:
                 raise Refusal("An earlier item in this call has the same name. Choose another name.")
             async with asyncio.timeout_at(give_up):
-                outcome = _added(name, request, await add_in_turn(workshop, services.backlog, slug, request), given)
+                outcome = _added(name, request, await add_in_turn(runtime, services.jobs, slug, request), given)
         except TimeoutError:
             return Outcome(name=name, status="working")
         except Exception as failure:

@@ -32,7 +32,7 @@ class Recorded(Result):
 async def site_record_edit(given: Edit, services: Services, progress: Progress) -> Recorded:
     """After you crop, convert or edit a stock photo or video yourself, record the new file so that its
     credit and provenance follow it."""
-    stored = await record_edit(services.workshop, given.project_slug, given.relative_path, given.source_path)
+    stored = await record_edit(services.runtime, given.project_slug, given.relative_path, given.source_path)
     files = len({record.relative_path for _, record in stored})
     return Recorded(
         provenance_path="/".join(stored[0].parts),

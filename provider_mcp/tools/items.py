@@ -92,7 +92,7 @@ async def site_list_media(given: Listing, services: Services, progress: Progress
     with open_project(services.settings.projects_root, given.project_slug) as project:
         result, total, pictures = await (_files if given.folder else _items)(given, services, project, shown)
         if given.preview and pictures:
-            sheet = await catalog.sheet_of(services.workshop, project, pictures)
+            sheet = await catalog.sheet_of(services.runtime, project, pictures)
             result.sheet, result.jpeg = str(sheet.path), sheet.jpeg
     if total > shown.stop:
         result.note = f"There are {total}: skip {shown.stop} for the next. {result.note or ''}".strip()
@@ -105,7 +105,7 @@ Found = tuple[_Page, int, list[tuple[str, paths.Parts | None]]]  # The result, h
 async def _files(given: Listing, services: Services, project: Folder, shown: slice) -> Found:
     parts = paths.in_project(given.folder or "", services.settings.projects_root / given.project_slug, "folder")
     found, folders = await in_thread(catalog.folder_contents, project, parts)
-    sizes = await catalog.sizes(services.workshop, project, [parts for parts, _ in found[shown]])
+    sizes = await catalog.sizes(services.runtime, project, [parts for parts, _ in found[shown]])
     files = [
         File(path="/".join(parts), width=size and size.width, height=size and size.height, bytes=length)
         for (parts, length), size in zip(found[shown], sizes, strict=True)
@@ -124,7 +124,7 @@ async def _items(given: Listing, services: Services, project: Folder, shown: sli
         histories, faults = await in_thread(catalog.histories, project)
     held = [Held(each, item) for each in histories for item in each.items if given.name or each.is_live(item)]
     named = [(history.name, item) for history, item in held[shown]]
-    pages = await pages_by_item(services.workshop, given.project_slug, named)
+    pages = await pages_by_item(services.runtime, given.project_slug, named)
     items = [_described(*each, used, bool(given.name)) for each, used in zip(held[shown], pages, strict=True)]
     removed = [each.name for each in histories if not (given.name or any(map(each.is_live, each.items)))]
     result = Items(items=items, removed=_first(removed, _MOST_NAMES) or None, note=str(faults[0]) if faults else None)
@@ -186,7 +186,7 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
     with open_project(services.settings.projects_root, given.project_slug) as project:
         for written in given.names:
             try:
-                async with services.backlog.turn((given.project_slug, name := plain_name(written))):
+                async with services.jobs.turn((given.project_slug, name := plain_name(written))):
                     items = await in_thread(remove, project, name)
             except (Refusal, OSError) as failure:
                 outcomes.append(Removed(name=clean(written), status="failed", error=f"Error: {describe(failure)}"))
@@ -200,7 +200,7 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
     if any(item.origins[0].attribution_text for _, _, item in gone):
         notes.append("Also take their credits off the pages: site_media_credits gives those that are left.")
     try:
-        pages = await pages_by_item(services.workshop, given.project_slug, [(name, item) for _, name, item in gone])
+        pages = await pages_by_item(services.runtime, given.project_slug, [(name, item) for _, name, item in gone])
     except Refusal as refusal:
         notes.append(f"The files are removed, but which pages use them is not known: {refusal}")
     else:

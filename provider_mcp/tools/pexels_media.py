@@ -41,7 +41,7 @@ async def pexels_download_media(given: Download, services: Services, progress: P
     """Download and save one Pexels photo or video file into a project's site/assets, with its provenance.
     Never overwrites. For responsive images with HTML, use site_add_media."""
     parts, record = await download(
-        services.workshop, given.download_token, given.project_slug, given.relative_path, given.max_width, progress
+        services.runtime, given.download_token, given.project_slug, given.relative_path, given.max_width, progress
     )
     facts = dict(record) | {"attribution_text": clean(record.attribution_text), "provenance_path": "/".join(parts)}
     return Downloaded.model_validate(facts)
@@ -69,5 +69,5 @@ async def pexels_preview_media(given: Preview, services: Services, progress: Pro
             selections.append(services.stock.verify(token))
         except Refusal as error:
             raise Refusal(f"Token {number} of download_tokens: {error}") from None
-    sheet = await contact_sheet(services.workshop, selections)
+    sheet = await contact_sheet(services.runtime, selections)
     return Previewed(path=str(sheet.path), tokens=tokens, unavailable=sheet.missing or None, jpeg=sheet.jpeg)

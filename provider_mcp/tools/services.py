@@ -6,8 +6,8 @@ from functools import cached_property
 from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, Settings
 from provider_mcp.items.add import Added
-from provider_mcp.items.backlog import Backlog
-from provider_mcp.items.workshop import Workshop
+from provider_mcp.items.jobs import Jobs
+from provider_mcp.items.runtime import Runtime
 from provider_mcp.providers.geocoding import Geocoding
 from provider_mcp.providers.http import Network
 from provider_mcp.providers.klipy import Klipy
@@ -31,8 +31,8 @@ class Services:
         self.network = Network(self._cache, self.redactor, self.usage)
         self.stock = Library(settings, self.network, signing_key)
         self.search_sheets = asyncio.Semaphore(8)  # At once: each holds a descriptor for every picture.
-        self.workshop = Workshop(settings, self.workers, self.stock)
-        self.backlog: Backlog[Added] = Backlog()
+        self.runtime = Runtime(settings, self.workers, self.stock)
+        self.jobs: Jobs[Added] = Jobs()
 
     @cached_property
     def places(self) -> Places:
@@ -47,7 +47,7 @@ class Services:
         return Klipy(self.settings.keys[KLIPY_KEY], self.network)
 
     async def close(self) -> None:
-        await self.backlog.close()
+        await self.jobs.close()
         self.workers.close()
         await self.network.close()
         self._cache.close()

@@ -160,7 +160,7 @@ async def _add_sheet(offers: Offers, found: Found, services: Services, give_up: 
     """The results stand without it, so a failure is told beside them."""
     try:
         async with asyncio.timeout_at(give_up), services.search_sheets:
-            sheet = await search_sheet(services.workshop, [each for _, each in found.items])
+            sheet = await search_sheet(services.runtime, [each for _, each in found.items])
     except TimeoutError:
         offers.note += " No sheet: it timed out. Repeat the call for one."
     except (Refusal, OSError) as error:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from provider_mcp.demo.simulator import footage
 from provider_mcp.demo.simulator.messages import KEYS
-from provider_mcp.items import backlog
+from provider_mcp.items import jobs
 from provider_mcp.tools import add_media
 from tests.items.conftest import Studio
 from tests.support.clients import SLUG, snapshot
@@ -210,7 +210,7 @@ async def test_a_failure_after_the_call_is_told_once_and_work_is_bounded(studio,
     web.reply("images.pexels.com", status=404, times=1)
     web.latency = 0.5
     monkeypatch.setattr(add_media, "WAIT_SECONDS", 0.01)
-    monkeypatch.setattr(backlog, "MAX_UNDER_WAY", 1)
+    monkeypatch.setattr(jobs, "MAX_UNDER_WAY", 1)
     a, b = (await studio.tools.ok("site_add_media", project_slug=SLUG, items=[item | {"name": n} for n in "ab"]))[
         "items"
     ]

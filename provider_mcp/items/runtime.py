@@ -1,4 +1,4 @@
-"""What work on items is done with."""
+"""The long-lived services that work on items needs."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from provider_mcp.workers.pool import Workers
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Runtime:
     settings: Settings
     workers: Workers
     stock: Library

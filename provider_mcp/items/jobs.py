@@ -14,7 +14,7 @@ WORK_SECONDS = 3600.0
 KEPT_SECONDS = 600.0  # For a failure that no call was there to see.
 
 
-class Backlog(Generic[T]):
+class Jobs(Generic[T]):
     def __init__(self) -> None:
         self._under_way: set[asyncio.Task[T]] = set()
         self._latest: dict[Hashable, tuple[Hashable, asyncio.Task[T]]] = {}
