@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from provider_mcp.media.look import look_of
-from provider_mcp.site import attribution, markup
+from provider_mcp.site import attribution
 from provider_mcp.store import content
 from provider_mcp.store.installer import new_record
 from provider_mcp.store.records import Named, Origin
@@ -47,7 +47,7 @@ def _record(project: Path, name: str, media_id: int, with_look: bool = False) ->
     path = project.joinpath(*record.parts)
     path.parent.mkdir(parents=True)
     path.write_text(record.model_dump_json(exclude_none=True))
-    image = markup.tag("img", src=f"assets/{name}", alt="Noise", loading="lazy")
+    image = f'<img src="assets/{name}" alt="Noise" loading="lazy">'
     return f"<figure>{image}{attribution.credit_html(origin)}</figure>\n"
 
 

@@ -116,7 +116,7 @@ def usage(*, month: str | None = None, json: bool = False) -> None:
 
 @app.command
 def audit(
-    slug: str,
+    slug: str | None = None,
     /,
     *,
     directory: str = "site",
@@ -127,7 +127,7 @@ def audit(
     """Check a project's site before publishing. Exits 1 on an error finding.
 
     Args:
-        slug: The project's folder name.
+        slug: The project's folder name, unless --project is given.
         directory: The project's folder that is published; site unless given.
         site_url: The site's public address.
         ignore: A pattern of URLs that the host serves, such as /api/*. May be repeated.
@@ -147,8 +147,8 @@ def audit(
     except ValueError as error:
         raise Refusal(f"--site-url {error}") from None
     result = audit(
-        root=settings.projects_root,
-        slug=slug,
+        project_path=settings.project_path(slug),
+        projects_root=None if settings.project else settings.projects_root,
         keys=KeyFinder(keys, KEY_VARIABLES),
         marks=MARKS,
         state_dir=settings.state_dir,
@@ -161,11 +161,13 @@ def audit(
 
 
 @app.command
-def credits(slug: str, /, *, directory: str = "site", format: Literal["html", "markdown", "json"] = "html") -> None:
+def credits(
+    slug: str | None = None, /, *, directory: str = "site", format: Literal["html", "markdown", "json"] = "html"
+) -> None:
     """Print the credits for the media in a project's site.
 
     Args:
-        slug: The project's folder name.
+        slug: The project's folder name, unless --project is given.
         directory: The project's folder that is published; site unless given.
         format: The form to print them in; html unless given.
     """
@@ -173,7 +175,8 @@ def credits(slug: str, /, *, directory: str = "site", format: Literal["html", "m
     from provider_mcp.site.credits import credits_for
     from provider_mcp.sources.registry import KEY_VARIABLES
 
-    result = credits_for(root=load_settings(KEY_VARIABLES).projects_root, slug=slug, directory=directory, format=format)
+    path = load_settings(KEY_VARIABLES).project_path(slug)
+    result = credits_for(project_path=path, directory=directory, format=format)
     print(result.compact() if format == "json" else result.credits)
     if result.note:
         print(result.note, file=sys.stderr)
@@ -193,10 +196,24 @@ def demo(folder: Path | None = None, /) -> None:
     asyncio.run(run_demo(folder))
 
 
+@app.meta.default
+def _with_project(
+    *words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)], project: str | None = None
+) -> None:
+    """Places, stock and the owner's own photos for website-building agents.
+
+    Args:
+        project: Makes this folder the only project, for any command.
+    """
+    if project is not None:
+        os.environ["NEURAL_LABS_PROJECT"] = os.path.abspath(os.path.expanduser(project))
+    app(words)
+
+
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in workers: its threads only slow the matching of looks.
     try:
         with command_output():
-            app()
+            app.meta()
     except (Refusal, OSError) as error:
         sys.exit(f"Error: {describe(error)}")

@@ -98,7 +98,7 @@ def _served(tool: definition.Tool, toolbox: Toolbox) -> Tool:
         name=tool.name,
         title=tool.title,
         description=tool.description,
-        parameters=tool.arguments.input_schema(),
+        parameters=toolbox.input_schema(tool),
         annotations=hints,
         call=toolbox.call,
     )

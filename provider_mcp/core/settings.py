@@ -13,8 +13,14 @@ from provider_mcp.core.errors import Refusal, explain
 
 MIB = 1024 * 1024
 GOOGLE_KEY, KLIPY_KEY = "GOOGLE_PLACES_API_KEY", "KLIPY_API_KEY"
+PROJECT_VARIABLE = "NEURAL_LABS_PROJECT"
 # httpx reads these from the environment itself.
 NETWORK_VARIABLES = "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE"
+_SLUG = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?", re.IGNORECASE | re.ASCII)
+
+
+def is_slug(name: str) -> bool:
+    return bool(_SLUG.fullmatch(name))
 
 
 def _default_state_dir() -> Path:
@@ -27,8 +33,16 @@ def _plain_key(value: str) -> str:
     return value
 
 
+def _existing_folder(path: Path) -> Path:
+    """The user chose this folder, so it may be reached through a symlink."""
+    if not os.path.isdir(path) or not path.resolve().name:
+        raise ValueError(f"(or --project) must name a project's folder, and {path} is none")
+    return path.resolve()
+
+
 _KEYS = TypeAdapter(dict[str, Annotated[str, AfterValidator(_plain_key)]])
 Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.abspath(os.path.expanduser(path))))]
+OnlyProject = Annotated[Folder, AfterValidator(_existing_folder)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
@@ -38,6 +52,7 @@ class Settings(BaseModel):
 
     keys: dict[str, str] = Field(repr=False)  # Those that are set, by variable.
     projects_root: Folder = Field(Path("/home/node/workspace/projects"), alias="NEURAL_LABS_PROJECTS_ROOT")
+    project: OnlyProject | None = Field(None, alias=PROJECT_VARIABLE)  # It takes the place of the projects root.
     state_dir: Folder = Field(default_factory=_default_state_dir, alias="NEURAL_LABS_STATE_DIR")
     mcp_port: Port = Field(8792, alias="NEURAL_LABS_WORKSPACE_MCP_PORT")
     status_port: Port = Field(18790, alias="NEURAL_LABS_WORKSPACE_STATUS_PORT")
@@ -46,6 +61,17 @@ class Settings(BaseModel):
     max_photo_bytes: int = Field(10 * MIB, gt=0, alias="NEURAL_LABS_MAX_PHOTO_BYTES")
     max_video_bytes: int = Field(25 * MIB, gt=0, alias="NEURAL_LABS_MAX_VIDEO_BYTES")
     log_level: LogLevel | None = Field(None, alias="NEURAL_LABS_LOG_LEVEL")
+
+    def project_path(self, slug: str | None) -> Path:
+        if self.project:
+            if slug and slug.strip() != self.project.name.strip():
+                raise Refusal(f"The only project here is {self.project}. Leave project_slug out.")
+            return self.project
+        if not slug:
+            raise Refusal("Name a project: give its folder's name in the projects root, or --project FOLDER.")
+        if not is_slug(slug):
+            raise Refusal("project_slug must be a project's folder name: up to 63 letters, digits and inner hyphens.")
+        return self.projects_root / slug
 
     @classmethod
     def of(cls, variables: Mapping[str, object], key_variables: Sequence[str]) -> Self:

@@ -14,7 +14,7 @@ from provider_mcp.items.order import order_for
 from provider_mcp.items.originals import Place, Source
 from provider_mcp.items.request import Request
 from provider_mcp.items.runtime import Runtime
-from provider_mcp.store.folder import open_project
+from provider_mcp.store.project import open_project
 
 
 class Added(NamedTuple):
@@ -29,7 +29,7 @@ async def add_in_turn(runtime: Runtime, jobs: Jobs[Added], slug: str, request: R
 
     async def work() -> Added:
         async with jobs.turn((slug, request.name), reads=(slug, name_in(request.source or request.name))):
-            with open_project(runtime.settings.projects_root, slug) as project, ExitStack() as held:
+            with open_project(runtime.settings.project_path(slug)) as project, ExitStack() as held:
                 return await _add(Place(runtime, slug, project, held), request)
 
     return await jobs.join((slug, request.name, request.likely_family), request.key, work)

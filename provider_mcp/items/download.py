@@ -9,7 +9,7 @@ from provider_mcp.media import mp4
 from provider_mcp.sources.library import Want
 from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.store import content, installer, paths
-from provider_mcp.store.folder import open_project
+from provider_mcp.store.project import open_project
 from provider_mcp.store.records import Record, Stored
 from provider_mcp.store.staging import Staged
 from provider_mcp.workers.remote import Remote
@@ -29,7 +29,7 @@ async def download(runtime: Runtime, token: str, slug: str, path: str, max_width
         raise Refusal(f"relative_path must have the extension {' or '.join(endings)} for a {selection.kind}.")
     media_type = content.MEDIA_TYPES[content.extension(parts[-1])]
 
-    with open_project(runtime.settings.projects_root, slug) as project:
+    with open_project(runtime.settings.project_path(slug)) as project:
         offer = await runtime.stock.offer(selection, Want(max_width, media_type))
 
         def same(record: Record) -> bool:

@@ -9,25 +9,26 @@ from provider_mcp.items.runtime import Runtime
 from provider_mcp.site import origins
 from provider_mcp.site.origins import EDIT_TOOL, Examined
 from provider_mcp.store import content, paths
-from provider_mcp.store.folder import Folder, open_project
+from provider_mcp.store.folder import Folder
 from provider_mcp.store.installer import Same, add_records, new_record
 from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.project import open_project
 from provider_mcp.store.records import RECORDS, Record, Stored
 
 MAX_FILES = 500
 
 
 async def record_edit(runtime: Runtime, slug: str, path: str, source_path: str) -> list[Stored]:
-    root, workers = runtime.settings.projects_root, runtime.workers
-    edited = paths.in_project(path, root / slug, "relative_path")
-    source = paths.in_project(source_path, root / slug, "source_path")
+    folder, workers = runtime.settings.project_path(slug), runtime.workers
+    edited = paths.in_project(path, folder, "relative_path")
+    source = paths.in_project(source_path, folder, "source_path")
     if edited[:1] in ((), RECORDS[:1]) or not source:
         raise Refusal(f"Give two paths inside the project, with relative_path outside {RECORDS[0]}.")
-    with open_project(root, slug) as project:
+    with open_project(folder) as project:
         files = await in_thread(_files_at, project, edited)
         lineage = await in_thread(Lineage, project, source, in_place=source == edited)
         lane = workers.quick if len(files) == 1 else workers.photos
-        seen = await lane.run(origins.examine, root, slug, [*files, *lineage.to_examine])
+        seen = await lane.run(origins.examine, folder, [*files, *lineage.to_examine])
 
         def wanted() -> Iterator[tuple[Record, Same]]:
             lineage.learn(seen[len(files) :])

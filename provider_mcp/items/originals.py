@@ -1,8 +1,6 @@
 """Where an item's original comes from: a provider, a file in the project, or an item that kept one."""
 
-import html
 import os
-import re
 import shutil
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -18,7 +16,7 @@ from provider_mcp.items.history import History, history_of
 from provider_mcp.items.item import Item, Kind, file_of
 from provider_mcp.items.request import Request
 from provider_mcp.items.runtime import Runtime
-from provider_mcp.media import plan
+from provider_mcp.media import plan, xmp
 from provider_mcp.site import origins as by_look
 from provider_mcp.sources.library import Want
 from provider_mcp.sources.selection import Selection
@@ -31,7 +29,6 @@ from provider_mcp.store.staging import Staged
 
 MAX_BYTES: dict[Kind, int] = {"photo": 100 * MIB, "video": 1024 * MIB}
 ENDINGS = ".jpg", ".png", ".webp", ".avif", ".heic", ".mp4", ".mov"
-_END = 128 * 1024
 _ENDING_OF = {content.KNOWN_TYPES[ending]: ending for ending in ENDINGS}
 
 
@@ -85,7 +82,7 @@ def find(place: Place, request: Request, history: History) -> Source:
     )
     named: History | None = history
     if request.source:
-        parts = paths.in_project(request.source, place.runtime.settings.projects_root / place.slug, "source")
+        parts = paths.in_project(request.source, place.runtime.settings.project_path(place.slug), "source")
         try:
             file = place.held.enter_context(_read(place.project, parts))
         except Refusal as refusal:
@@ -178,7 +175,7 @@ class _File:
         self._recorded = _recorded(place.project, self._digests)
         self.identity = self._digests.blake3
         self.stock: Sequence[Origin] = _stock_among(self._recorded)
-        self.credit_inside = "" if self._recorded else _credit_inside(file, size)
+        self.credit_inside = "" if self._recorded else xmp.credit_in(file)
 
     async def alt(self) -> str:
         return ""
@@ -189,9 +186,9 @@ class _File:
         staged = place.stage(ORIGINALS)
         await in_thread(self._copy, staged.file)
         if not (origins := list(self.stock) or self._recorded[:1]):
-            root, lane = place.runtime.settings.projects_root, place.runtime.workers.photos
+            folder, lane = place.runtime.settings.project_path(place.slug), place.runtime.workers.photos
             own = Origin(provider=OWNER, kind=self.kind, media_id=self.identity, attribution_text="")
-            origins = _stock_among(await lane.run(by_look.stock_in, root, place.slug, staged.file)) or [own]
+            origins = _stock_among(await lane.run(by_look.stock_in, folder, staged.file)) or [own]
         return Original(staged.file, staged, self._digests, self._ending, origins)
 
     def _copy(self, into: BinaryIO) -> None:
@@ -199,13 +196,6 @@ class _File:
         into.flush()
         if content.fast_digest(into) != self.identity:
             raise Refusal(f"{show(self._parts)} changed while it was read. Repeat the call once it is whole.")
-
-
-def _credit_inside(file: BinaryIO, size: int) -> str:
-    """Each format keeps its XMP near one end."""
-    ends = b"".join(os.pread(file.fileno(), _END, offset) for offset in (0, max(0, size - _END)))
-    found = re.search(rb"<photoshop:Credit>([^<]{1,600})<", ends)
-    return html.unescape(found[1].decode(errors="replace")) if found else ""
 
 
 def _recorded(project: Folder, digests: Digests | str) -> list[Origin]:

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from provider_mcp.items.item import Item
 from provider_mcp.site import attribution, markup
+from provider_mcp.site.markup.element import write
 
 
 def html(name: str, item: Item, page: str = "index.html", site_url: str | None = None) -> str:
@@ -16,7 +17,7 @@ def html(name: str, item: Item, page: str = "index.html", site_url: str | None =
         url = quote(
             posixpath.relpath(posixpath.dirname(path), posixpath.dirname(f"/{page}")) + "/" + posixpath.basename(path)
         )
-    return markup.element(url.removeprefix("./"), item.rendered, item.cut.role, item.alt, item.sizes)
+    return write(markup.elements(url.removeprefix("./"), item.rendered, item.cut.role, item.alt, item.sizes))
 
 
 def credit_html(item: Item) -> str | None:

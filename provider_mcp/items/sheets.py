@@ -40,7 +40,7 @@ def expect_sheet(runtime: Runtime) -> None:
 
 async def make_sheet(runtime: Runtime, entries: Sequence[tuple[str, Sequence[BinaryIO]]], subject: str = "") -> Sheet:
     """Each entry is a caption, and one picture or a video's three. A whole sheet can be had again by its `subject`."""
-    root = runtime.settings.projects_root
+    root = _parent(runtime)
     with open_root(root) as projects:
         pictures = (file for _, files in entries for file in files)
         captions = [(caption, len(files)) for caption, files in entries]
@@ -51,12 +51,17 @@ async def make_sheet(runtime: Runtime, entries: Sequence[tuple[str, Sequence[Bin
 
 
 def kept_sheet(runtime: Runtime, subject: str) -> Sheet | None:
-    root, name = runtime.settings.projects_root, _name(subject.encode())
+    root, name = _parent(runtime), _name(subject.encode())
     with suppress(OSError, Refusal), open_root(root) as projects, projects.read(FOLDER, name) as file:
         if os.fstat(file.fileno()).st_size <= _MOST_BYTES and (jpeg := file.read()).endswith(b"\xff\xd9"):
             os.utime(file.fileno())  # Or it might be the next to be pruned.
             return Sheet(root / FOLDER / name, jpeg, [])
     return None
+
+
+def _parent(runtime: Runtime) -> Path:
+    """A server for one project writes nothing beside it, so its sheets go to the state folder."""
+    return runtime.settings.state_dir if runtime.settings.project else runtime.settings.projects_root
 
 
 def _name(content: bytes) -> str:

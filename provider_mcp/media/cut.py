@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Role = Literal["hero", "content", "card", "social", "scrub"]
+Role = Literal["hero", "content", "card", "social", "scrub", "portrait", "logo", "icon"]
 Format = Literal["avif", "webp"]
 Focus = tuple[float, float]
 Aspect = tuple[float, float]
@@ -22,6 +22,9 @@ class Cut:
     format: Format | None = None
     start_seconds: float | None = None
     duration_seconds: float | None = None
+    crop: tuple[float, float, float, float] | None = None  # Left, top, right and bottom, from 0 to 1.
+    rotate: Literal[90, 180, 270] | None = None  # Clockwise, and applied before the crop.
+    sound: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -47,3 +50,6 @@ class Rendered:
     text: TextAdvice | None = None
     trimmed_to_seconds: float | None = None
     note: str | None = None  # One line that the agent should know, such as that a hero is too small to be sharp.
+
+    def of(self, slot: Slot) -> list[Rendition]:
+        return [file for file in self.files if file.slot == slot]

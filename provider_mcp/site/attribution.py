@@ -5,7 +5,7 @@ from html import escape
 from urllib.parse import quote
 
 from provider_mcp.core.text import clean
-from provider_mcp.site.markup import tag
+from provider_mcp.site.markup.element import Element, write
 from provider_mcp.store.records import Origin
 
 
@@ -25,12 +25,16 @@ def creator_url(origin: Origin) -> str | None:
     return origin.creator.url if origin.creator else None
 
 
-def credit_html(origin: Origin) -> str:
-    """Empty for an owner's file that owes no credit."""
+def credit_nodes(origin: Origin) -> list[Element | str]:
+    """Only an empty text for an owner's file that owes no credit."""
     if not origin.is_stock:
-        return escape(words(origin))
-    creator = tag("a", href=creator_url(origin) or origin.page_url) + escape(creator_name(origin))
-    return f"{origin.noun} by {creator}</a> on {tag('a', href=origin.page_url)}{escape(provider_name(origin))}</a>"
+        return [words(origin)]
+    creator = Element("a", {"href": creator_url(origin) or origin.page_url}, [creator_name(origin)])
+    return [f"{origin.noun} by ", creator, " on ", Element("a", {"href": origin.page_url}, [provider_name(origin)])]
+
+
+def credit_html(origin: Origin) -> str:
+    return write(credit_nodes(origin))
 
 
 def credit_markdown(origin: Origin) -> str:

@@ -10,22 +10,22 @@ from provider_mcp.site.findings import Audit, summarise
 from provider_mcp.site.leaks import KeyFinder
 from provider_mcp.site.survey import Survey
 from provider_mcp.site.walk import open_published
-from provider_mcp.store.folder import open_project
+from provider_mcp.store.project import open_project
 
 
 def audit(
     *,
-    root: Path,
-    slug: str,
+    project_path: Path,
     keys: KeyFinder,
     marks: Sequence[StockMarks],
+    projects_root: Path | None,
     state_dir: Path,
     directory: str = "site",
     site_url: str | None = None,
     ignore: Sequence[str] = (),
 ) -> Audit:
-    """`site_url` is as `site_address` gives it."""
-    with open_project(root, slug) as project, open_published(project, directory) as site:
+    """`site_url` is as `site_address` gives it. With `projects_root`, stock is sought in the other projects too."""
+    with open_project(project_path) as project, open_published(project, directory) as site:
         survey = Survey(project, site, outward(site_url or ""), marks)
         return summarise(
             [
@@ -34,6 +34,6 @@ def audit(
                 *pages.check(survey),
                 *files.check(survey, keys),
                 *unused.check(survey),
-                *elsewhere.check(survey, root, slug, state_dir),
+                *(elsewhere.check(survey, projects_root, project_path.name, state_dir) if projects_root else ()),
             ]
         )

@@ -9,7 +9,7 @@ from provider_mcp.core.models import MAX_RESULT_CHARACTERS, Model, Result
 from provider_mcp.site import attribution
 from provider_mcp.site.inventory import Inventory
 from provider_mcp.site.walk import open_published
-from provider_mcp.store.folder import open_project
+from provider_mcp.store.project import open_project
 from provider_mcp.store.records import Origin
 
 Format = Literal["html", "markdown", "json"]
@@ -30,9 +30,9 @@ class Credits(Result):
     shortened: str | None = None
 
 
-def credits_for(*, root: Path, slug: str, format: Format, directory: str = "site", page: int | None = None) -> Credits:
+def credits_for(*, project_path: Path, format: Format, directory: str = "site", page: int | None = None) -> Credits:
     """All the credits or, with `page`, as many as fit one tool result."""
-    with open_project(root, slug) as project, open_published(project, directory) as published:
+    with open_project(project_path) as project, open_published(project, directory) as published:
         site = Inventory(project, published)
     owed = [record for record, _ in site.held.values()]
     entries = list({_json(entry): entry for entry in (_entry(origin, format) for origin in owed)}.items())

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from provider_mcp.core.errors import Refusal
 from provider_mcp.store import content, paths
 from provider_mcp.store.content import Digests
-from provider_mcp.store.folder import Folder, open_project
+from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts
+from provider_mcp.store.project import open_project
 from provider_mcp.store.records import Record, Stored, all_records
 
 if TYPE_CHECKING:
@@ -39,19 +40,19 @@ def is_edit(record: Record) -> bool:
     return (record.recipe or {}).get("tool") == EDIT_TOOL
 
 
-def stock_in(root: Path, slug: str, file: BinaryIO) -> list[Record]:
+def stock_in(project_path: Path, file: BinaryIO) -> list[Record]:
     """A job: the stock among `Origins.by_look`. Nothing is decoded in a project that has none."""
-    with open_project(root, slug) as project:
+    with open_project(project_path) as project:
         records = list(_sound_records(project))
         found = Origins(project, records).by_look(file) if any(record.is_stock for record in records) else []
     return [record for record in found if record.is_stock]
 
 
-def examine(root: Path, slug: str, files: Sequence[Parts]) -> list[Examined]:
+def examine(project_path: Path, files: Sequence[Parts]) -> list[Examined]:
     """A job. The files' own records are left out, so that recording them does not change the answer."""
     from provider_mcp.media import look
 
-    with open_project(root, slug) as project:
+    with open_project(project_path) as project:
         seen = []
         for parts in files:
             with project.read(*parts) as file:

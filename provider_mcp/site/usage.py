@@ -6,15 +6,15 @@ from pathlib import Path
 from provider_mcp.site.documents import read_documents
 from provider_mcp.site.links import Links
 from provider_mcp.site.walk import open_published
-from provider_mcp.store.folder import open_project
 from provider_mcp.store.paths import SITE
+from provider_mcp.store.project import open_project
 
 (_SITE,) = SITE
 
 
-def pages_using(root: Path, slug: str, paths: Sequence[str]) -> dict[str, list[str]]:
+def pages_using(project_path: Path, paths: Sequence[str]) -> dict[str, list[str]]:
     """For each path from the project's folder, which need not exist, the files that name it, from `site/`."""
-    with open_project(root, slug) as project:
+    with open_project(project_path) as project:
         if not project.stat(_SITE):
             return {path: [] for path in paths}
         with open_published(project, _SITE) as site:

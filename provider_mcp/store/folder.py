@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.store.paths import Parts, is_slug, show
+from provider_mcp.store.paths import Parts, show
 
 LOCK_WAIT_SECONDS = 10.0
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -125,23 +125,6 @@ class Folder:
             yield
 
 
-class _Project(Folder):
-    """A descriptor follows its folder if that is moved, so each lock checks that the project is still in place."""
-
-    def __init__(self, fd: int, path: Path) -> None:
-        super().__init__(fd)
-        self._path = path
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        with super().locked():
-            with open_root(self._path.parent) as projects:
-                entry = projects.stat(self._path.name)
-            if not (entry and os.path.samestat(entry, os.fstat(self.fd))):
-                raise Refusal("The project was moved or removed during this call. Check project_slug and repeat it.")
-            yield
-
-
 def set_mode(fd: int, mode: int) -> None:
     with suppress(PermissionError):  # Some shared mounts fix the modes themselves.
         os.fchmod(fd, mode)
@@ -172,15 +155,3 @@ def open_root(root: Path) -> Folder:
             f"The projects root {root} cannot be opened: {error.strerror}. Tell the operator to create it "
             "or to set NEURAL_LABS_PROJECTS_ROOT."
         ) from None
-
-
-def open_project(root: Path, slug: str) -> Folder:
-    if not is_slug(slug):
-        raise Refusal("project_slug must be a project's folder name: up to 63 letters, digits and inner hyphens.")
-    with open_root(root) as projects:
-        try:
-            return _Project(projects.child(slug).fd, root / slug)
-        except FileNotFoundError:
-            raise Refusal(
-                f"The project {slug} does not exist. Check project_slug, or first create the folder {root / slug}."
-            ) from None

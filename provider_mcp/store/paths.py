@@ -1,4 +1,4 @@
-"""Project slugs and paths inside a project, as tuples of single names."""
+"""Paths inside a project, as tuples of single names."""
 
 import re
 import unicodedata
@@ -13,11 +13,6 @@ SITE: Parts = ("site",)
 ASSETS: Parts = ("site", "assets")
 MAX_DEPTH = 10
 MAX_NAME_BYTES = 200
-_SLUG = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?", re.IGNORECASE | re.ASCII)
-
-
-def is_slug(name: str) -> bool:
-    return bool(_SLUG.fullmatch(name))
 
 
 def show(parts: Parts) -> str:

@@ -20,7 +20,7 @@ from provider_mcp.items.request import AUTO, Request
 from provider_mcp.media.cut import Format, Role, TextAdvice
 from provider_mcp.sources.registry import MARKS
 from provider_mcp.store import paths
-from provider_mcp.store.folder import open_project
+from provider_mcp.store.project import open_project
 from provider_mcp.tools.arguments import (
     Arguments,
     InProject,
@@ -132,7 +132,7 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
     """Add or replace up to 12 photos, logos and videos in a website, from the owner's files or stock: crops,
     resizes and converts them into site/assets, and returns HTML and credits to paste. Safe to repeat."""
     runtime, slug = services.runtime, given.project_slug
-    with open_project(runtime.settings.projects_root, slug):
+    with open_project(runtime.settings.project_path(slug)):
         pass  # A missing project fails the call, and not each item.
     give_up = None if services.one_call else asyncio.get_running_loop().time() + WAIT_SECONDS
     claimed: dict[object, Request] = {}

@@ -8,26 +8,27 @@ from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean
-from provider_mcp.items import catalog, presentation
+from provider_mcp.items import catalog, inbox, presentation
 from provider_mcp.items.catalog import Held
 from provider_mcp.items.commit import can_come_back, remove
 from provider_mcp.items.history import History
 from provider_mcp.items.item import Item, Kind, file_of, plain_name
 from provider_mcp.items.uses import pages_by_item
 from provider_mcp.media.cut import Role
-from provider_mcp.store import paths
-from provider_mcp.store.folder import Folder, open_project
+from provider_mcp.store.folder import Folder
+from provider_mcp.store.project import open_project
 from provider_mcp.store.records import ORIGINALS
 from provider_mcp.tools.arguments import InProject, Listed, Name, ProjectPath
 from provider_mcp.tools.batch import Batch
 from provider_mcp.tools.definition import tool
+from provider_mcp.tools.inbox import list_folder
+from provider_mcp.tools.listing import IN_A_LIST, ON_A_SHEET, File, Listing, first
 from provider_mcp.tools.services import Services
 
-ON_A_SHEET, IN_A_LIST = 24, 120
 _PAGES_OF_MANY, _PAGES_OF_ONE, _MOST_NAMES = 6, 60, 40
 
 
-class Listing(InProject):
+class ListRequest(InProject):
     name: Name | None = Field(None, description="One item, with its files and HTML")
     folder: ProjectPath | None = Field(None, description="Or the media files in a folder, e.g. inbox")
     preview: bool = Field(False, description="Adds a contact sheet")
@@ -38,13 +39,6 @@ class Listing(InProject):
         if self.name and self.folder:
             raise ValueError("give name or folder, not both")
         return self
-
-
-class File(Model):
-    path: str
-    width: int | None
-    height: int | None
-    bytes: int
 
 
 class Described(Model):
@@ -63,58 +57,25 @@ class Described(Model):
     credit_html: str | None = None
 
 
-class _Page(Result):
-    how_to_get_the_rest = "Add those shown to skip for the next."
-
-    sheet: str | None = None
-    note: str | None = None
-
-
-class Items(_Page):
+class Items(Listing):
     listing = "items"
 
     items: list[Described]
     removed: list[str] | None
 
 
-class Files(_Page):
-    listing = "files"
-
-    files: list[File]
-    folders: list[str] | None
-
-
 @tool("List a site's photos and video")
-async def site_list_media(given: Listing, services: Services, progress: Progress) -> Result:
+async def site_list_media(given: ListRequest, services: Services, progress: Progress) -> Result:
     """See which photos and videos a website has, their credits and the pages that use them; or look at the
     owner's files in a folder. Start here to revise a site."""
+    with open_project(services.settings.project_path(given.project_slug), needs_site=not given.folder) as project:
+        if given.folder:
+            return await list_folder(services.runtime, project, given.folder, given.skip, given.preview)
+        return await _items(given, services, project)
+
+
+async def _items(given: ListRequest, services: Services, project: Folder) -> Items:
     shown = slice(given.skip, given.skip + (ON_A_SHEET if given.preview else IN_A_LIST))
-    with open_project(services.settings.projects_root, given.project_slug) as project:
-        result, total, pictures = await (_files if given.folder else _items)(given, services, project, shown)
-        if given.preview and pictures:
-            sheet = await catalog.sheet_of(services.runtime, project, pictures)
-            result.sheet, result.jpeg = str(sheet.path), sheet.jpeg
-    if total > shown.stop:
-        result.note = f"There are {total}: skip {shown.stop} for the next. {result.note or ''}".strip()
-    return result
-
-
-Found = tuple[_Page, int, list[tuple[str, paths.Parts | None]]]  # The result, how many there are, and their pictures.
-
-
-async def _files(given: Listing, services: Services, project: Folder, shown: slice) -> Found:
-    parts = paths.in_project(given.folder or "", services.settings.projects_root / given.project_slug, "folder")
-    found, folders = await in_thread(catalog.folder_contents, project, parts)
-    sizes = await catalog.sizes(services.runtime, project, [parts for parts, _ in found[shown]])
-    files = [
-        File(path="/".join(parts), width=size and size.width, height=size and size.height, bytes=length)
-        for (parts, length), size in zip(found[shown], sizes, strict=True)
-    ]
-    result = Files(files=files, folders=_first(folders, _MOST_NAMES) or None)
-    return result, len(found), [(parts[-1], parts) for parts, _ in found[shown]]
-
-
-async def _items(given: Listing, services: Services, project: Folder, shown: slice) -> Found:
     faults: list[Refusal] = []
     if given.name:
         histories = [await in_thread(History, project, plain_name(given.name))]
@@ -127,8 +88,12 @@ async def _items(given: Listing, services: Services, project: Folder, shown: sli
     pages = await pages_by_item(services.runtime, given.project_slug, named)
     items = [_described(*each, used, bool(given.name)) for each, used in zip(held[shown], pages, strict=True)]
     removed = [each.name for each in histories if not (given.name or any(map(each.is_live, each.items)))]
-    result = Items(items=items, removed=_first(removed, _MOST_NAMES) or None, note=str(faults[0]) if faults else None)
-    return result, len(held), [(each.history.name, each.smallest_picture) for each in held[shown]]
+    result = Items(items=items, removed=first(removed, _MOST_NAMES) or None, note=str(faults[0]) if faults else None)
+    pictures = [(each.history.name, each.smallest_picture) for each in held[shown][: result.fit(given.skip, len(held))]]
+    if given.preview and pictures:
+        sheet = await inbox.sheet_of(services.runtime, project, pictures)
+        result.sheet, result.jpeg = str(sheet.path), sheet.jpeg
+    return result
 
 
 def _described(history: History, item: Item, pages: list[str], whole: bool) -> Described:
@@ -140,7 +105,7 @@ def _described(history: History, item: Item, pages: list[str], whole: bool) -> D
         source=clean(origin.provider),
         attribution_text=clean("; ".join(each.attribution_text for each in item.origins), 300) or None,
         page_url=origin.page_url,
-        used_on=_first(pages, _PAGES_OF_ONE if whole else _PAGES_OF_MANY),
+        used_on=first(pages, _PAGES_OF_ONE if whole else _PAGES_OF_MANY),
     )
     if whole:
         described.removed = None if history.is_live(item) else True
@@ -162,11 +127,6 @@ def _described(history: History, item: Item, pages: list[str], whole: bool) -> D
     return described
 
 
-def _first(names: list[str], most: int) -> list[str]:
-    shown = [clean(name) for name in names[:most]]
-    return [*shown, f"and {len(names) - most} more"] if len(names) > most else shown
-
-
 class Removal(InProject):
     names: Annotated[list[Name], Field(min_length=1, max_length=24), Listed]
 
@@ -183,7 +143,7 @@ class Removed(Model):
 async def site_remove_media(given: Removal, services: Services, progress: Progress) -> Result:
     """Remove items' files from a website. site_add_media with the name as source brings one back."""
     outcomes, gone = [], []
-    with open_project(services.settings.projects_root, given.project_slug) as project:
+    with open_project(services.settings.project_path(given.project_slug)) as project:
         for written in given.names:
             try:
                 async with services.jobs.turn((given.project_slug, name := plain_name(written))):
@@ -206,5 +166,5 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
     else:
         for outcome in outcomes:
             own = [used for (each, _, _), used in zip(gone, pages, strict=True) if each is outcome]
-            outcome.still_used_on = _first(sorted(set().union(*own)), _PAGES_OF_ONE) if own else None
+            outcome.still_used_on = first(sorted(set().union(*own)), _PAGES_OF_ONE) if own else None
     return Batch[Removed].of(outcomes, notes)

@@ -56,10 +56,10 @@ def _or_the_command(name: str, given: InPublished) -> Iterator[None]:
 @tool("Write a site's media credits")
 async def site_media_credits(given: CreditsRequest, services: Services, progress: Progress) -> Result:
     """The credits (attribution) for the stock media in a website, to paste into its footer."""
-    root, slug = services.settings.projects_root, given.project_slug
+    path = services.settings.project_path(given.project_slug)
     with _or_the_command("credits", given):
         return await services.workers.quick.run(
-            credits.credits_for, root=root, slug=slug, directory=given.directory, format=given.format, page=given.page
+            credits.credits_for, project_path=path, directory=given.directory, format=given.format, page=given.page
         )
 
 
@@ -71,8 +71,8 @@ async def site_media_audit(given: AuditRequest, services: Services, progress: Pr
     with _or_the_command("audit", given):
         return await services.workers.quick.run(
             audit.audit,
-            root=settings.projects_root,
-            slug=given.project_slug,
+            project_path=settings.project_path(given.project_slug),
+            projects_root=None if settings.project else settings.projects_root,
             keys=KeyFinder(settings.keys.values(), KEY_VARIABLES),
             marks=MARKS,
             state_dir=settings.state_dir,

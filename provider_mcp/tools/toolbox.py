@@ -84,6 +84,13 @@ class Toolbox:
                 "%s %s %.0f ms", name if name in TOOLS else "unknown", outcome, (time.perf_counter() - started) * 1000
             )
 
+    def input_schema(self, tool: Tool) -> dict[str, Any]:
+        """A server for one project does not ask for its slug."""
+        schema = tool.arguments.input_schema()
+        if self.services.settings.project and schema["properties"].pop("project_slug", None):
+            schema["required"].remove("project_slug")
+        return schema
+
     def stop_calls(self) -> None:
         """Ends the calls under way, each with an error that its client can act on."""
         self._stopping = True
@@ -101,6 +108,8 @@ class Toolbox:
 
     def _validate(self, tool: Tool, arguments: dict[str, Any]) -> Arguments:
         arguments = {name: value for name, value in arguments.items() if name not in ADDED_BY_CLIENTS}
+        if (project := self.services.settings.project) and "project_slug" in tool.arguments.model_fields:
+            arguments["project_slug"] = arguments.pop("projectSlug", arguments.get("project_slug")) or project.name
         # It would otherwise go to another provider, or into a record or a page.
         written = json.dumps(arguments)
         if self.services.redactor.text(written) != written:

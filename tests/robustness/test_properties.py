@@ -21,6 +21,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
 from provider_mcp.media.cut import Rendered, Rendition
 from provider_mcp.site import attribution, markup
+from provider_mcp.site.markup.element import write
 from provider_mcp.sources.registry import MARKS
 from provider_mcp.sources.selection import Selection, Selections
 from provider_mcp.sources.source import MAX_MEDIA_ID
@@ -136,7 +137,7 @@ def test_alt_text_and_file_names_stay_in_their_attributes(alt, file):
         (clip, "scrub", 1, "aria-label", "poster"),
         (picture, "social", 4, "content", "content"),
     ]:
-        nodes = LexborHTMLParser(markup.element(url, rendered, role, alt, alt)).css("head *, body *")
+        nodes = LexborHTMLParser(write(markup.elements(url, rendered, role, alt, alt))).css("head *, body *")
         assert len(nodes) == count
         assert (nodes[-1].attributes.get(label) or "") == alt
         assert unquote(nodes[0].attributes[source]) == f"assets/{file}.webp"

@@ -13,7 +13,7 @@ import pytest
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.store import content, installer
-from provider_mcp.store.folder import open_project
+from provider_mcp.store.project import open_project
 from provider_mcp.store.records import Named, Origin
 from provider_mcp.store.staging import Staged
 from tests.robustness import SOAK
@@ -73,7 +73,7 @@ def swapping(level):
 
 def install(root, name):
     parts = ("site", "assets", name)
-    with open_project(root, SLUG) as project, Staged(project, parts[:-1]) as staged:
+    with open_project(root / SLUG) as project, Staged(project, parts[:-1]) as staged:
         staged.file.write(name.encode())
         staged.file.flush()
         record = installer.new_record(ORIGIN, parts, content.digests(staged.file))

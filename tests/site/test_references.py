@@ -183,7 +183,7 @@ async def test_the_fix_of_a_hotlink_works_as_written(site):
 def test_the_pages_that_use_a_file_which_may_be_gone(tmp_path):
     (tmp_path / SLUG).mkdir()
     paths = "site/assets/hero-828.avif", "site/assets/menu/hero-828.avif", "site/assets/spare.jpg"
-    assert pages_using(tmp_path, SLUG, paths) == {path: [] for path in paths}
+    assert pages_using(tmp_path / SLUG, paths) == {path: [] for path in paths}
     (tmp_path / SLUG / "site/menu").mkdir(parents=True)
     for name, text in {
         "index.html": "<picture><source srcset='assets/hero-828.avif 828w'></picture><!-- assets/spare.jpg -->",
@@ -191,7 +191,7 @@ def test_the_pages_that_use_a_file_which_may_be_gone(tmp_path):
         "menu/a.js": "show('/assets/menu/hero-828.avif')",
     }.items():
         (tmp_path / SLUG / "site" / name).write_text(text)
-    assert list(pages_using(tmp_path, SLUG, paths).values()) == [["index.html", "menu/index.html"], ["menu/a.js"], []]
+    assert list(pages_using(tmp_path / SLUG, paths).values()) == [["index.html", "menu/index.html"], ["menu/a.js"], []]
 
 
 async def test_what_only_a_script_would_load(site):

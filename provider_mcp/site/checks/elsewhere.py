@@ -16,6 +16,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.core.settings import is_slug
 from provider_mcp.core.text import listed
 from provider_mcp.site.findings import Problem
 from provider_mcp.site.survey import Survey
@@ -41,7 +42,7 @@ def check(survey: Survey, root: Path, slug: str, state_dir: Path) -> Iterator[Pr
     index: Index = {}
     sharing: dict[str, list[str]] = defaultdict(list)
     with open_root(root) as projects:
-        for name in (entry.name for entry in projects.entries() if paths.is_slug(entry.name)):
+        for name in (entry.name for entry in projects.entries() if is_slug(entry.name)):
             # Another project's faults are not this one's.
             with suppress(OSError, Refusal), Folder(projects.child(name).fd) as other, other.descend(RECORDS) as media:
                 names, listing = _listing(media)
