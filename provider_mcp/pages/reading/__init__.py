@@ -1,0 +1,1 @@
+"""Finds where tags, attributes and CSS URLs are in a file. Only workers load these readers."""
