@@ -1,7 +1,6 @@
 """Prints docs/tools.md from what the server lists to a client. `make docs` runs it."""
 
 import asyncio
-import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,13 +23,10 @@ INTRODUCTION = """# Tools
 
 def rows(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
     for name, field in schema["properties"].items():
-        low, high = (field.get(end + "imum", field.get(end + "Items")) for end in ("min", "max"))
-        bounds = f" ({low} to {high})" if low is not None and high else f" (at least {low})" if low else ""
-        bounds = bounds or (f" (up to {high})" if high else "")
-        kind = ", ".join(f"`{value}`" for value in field.get("enum", ())) or field["type"] + bounds
-        default = f"`{json.dumps(field['default'])}`" if "default" in field else ""
-        default = "required" if name in schema.get("required", ()) else default
-        yield f"| `{prefix}{name}` | {kind} | {default} | {field.get('description', '')} |"
+        kind = ", ".join(f"`{value}`" for value in field.get("enum", ())) or field["type"]
+        required = "yes" if name in schema.get("required", ()) else ""
+        notes = "; ".join(filter(None, (field.get("description"), field.get("items", {}).get("description"))))
+        yield f"| `{prefix}{name}` | {kind} | {required} | {notes} |"
         if "properties" in field.get("items", {}):
             yield from rows(field["items"], f"{name}[].")
 
@@ -47,7 +43,7 @@ async def reference() -> str:
         needs = f"Needs `{PROVIDER_KEYS[provider]}`." if provider else "Needs no key."
         effect = "Writes files." if TOOLS[tool.name].writes else "Changes nothing."
         lines += [f"## `{tool.name}`\n", f"**{tool.title}.** {tool.description}\n", f"{needs} {effect}\n"]
-        lines += ["| Argument | Type | Default | Notes |", "|---|---|---|---|", *rows(tool.parameters), ""]
+        lines += ["| Argument | Type | Required | Notes |", "|---|---|---|---|", *rows(tool.parameters), ""]
     return "\n".join(lines)
 
 
