@@ -8,7 +8,8 @@ Format = Literal["avif", "webp"]
 Focus = tuple[float, float]
 Aspect = tuple[float, float]
 # Files of one slot show the same crop in the same format. `fallback` is `main`'s crop, for browsers without AVIF.
-Slot = Literal["main", "phone", "fallback", "video", "poster"]
+Slot = Literal["main", "phone", "fallback", "video", "av1", "poster", "favicon"]
+Area = Literal["left", "center", "right", "top", "bottom"]  # A third of a hero.
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,19 @@ class Rendition:
     slot: Slot
     width: int
     height: int
+    codecs: str | None = None  # For the `type` of a clip's <source>, such as "av01.0.05M.08".
 
 
 @dataclass(frozen=True)
 class TextAdvice:
-    area: Literal["left", "center", "right"]
+    area: Area
     color: Literal["white", "black"]
     scrim: float
     phone_scrim: float | None = None  # For text anywhere on what a phone shows, if that needs more.
+    # Items of 0.2.0 lack these three. An overlay is a CSS background that fades out beyond its area.
+    overlay: str | None = None
+    phone_area: Area | None = None
+    phone_overlay: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ class Rendered:
     text: TextAdvice | None = None
     trimmed_to_seconds: float | None = None
     note: str | None = None  # One line that the agent should know, such as that a hero is too small to be sharp.
+    sound: bool = False  # Whether a clip has kept its sound.
 
     def of(self, slot: Slot) -> list[Rendition]:
         return [file for file in self.files if file.slot == slot]
