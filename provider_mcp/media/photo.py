@@ -19,7 +19,7 @@ _MIDDLE = 0.5, 0.5
 
 def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> Rendered:
     """Writes the renditions to the first of `outputs`."""
-    picture = Picture(source)
+    picture = Picture(source, cut.rotate, cut.crop)
     crops = plan.crops(picture.size, cut)
     image = picture.decode(scale=_SPARE * max(crop.sizes[-1].width / crop.window.width for crop in crops.values()))
     is_hero = cut.role == "hero"

@@ -15,7 +15,7 @@ WIDTHS: dict[Role, tuple[int, ...]] = {
 _ASPECTS: dict[Role, float] = {"card": 4 / 3, "social": 1200 / 630}
 VIDEO_WIDTH = 1280
 VIDEO_BYTES = 12 * 1024 * 1024
-MAX_PIXELS = 52_000_000  # The "50 megapixels" of phones are up to 50.3.
+MAX_PIXELS = 52_000_000  # Of a video's frame.
 _PHONE_WIDTHS = (828, 1280)
 _FULL_WIDTH, _FULL_HEIGHT = 2560, 1440
 _FILE_PIXELS, _FILE_HEIGHT = 16_000_000, 16383  # For the memory of encoders and phones; and all that WebP holds.
@@ -33,8 +33,23 @@ class Span(NamedTuple):
     start: float
     end: float
 
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
+    def part(self, inner: "Span") -> "Span":
+        """`inner` is in fractions of this span."""
+        return Span(self.start + inner.start * self.length, self.start + inner.end * self.length)
+
 
 Box = tuple[Span, Span]  # Across and down.
+Edges = tuple[float, float, float, float]  # Left, top, right and bottom.
+
+
+def box_of(edges: Edges | None) -> Box:
+    """None stands for the whole picture."""
+    left, top, right, bottom = edges or (0, 0, 1, 1)
+    return Span(left, right), Span(top, bottom)
 
 
 class Crop(NamedTuple):

@@ -1,10 +1,12 @@
 """Turns a photo's numbers into sRGB, whichever way it says what they mean."""
 
 import io
+import math
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain, product
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from PIL import Image, ImageChops, ImageCms, ImageFilter
 
@@ -13,6 +15,7 @@ _HEADER_BYTES = 1 << 16
 _TAGS = {"AVIF": re.compile(rb"colrnclx\0(.)\0(.)", re.S), "PNG": re.compile(rb"\0\0\0\x04cICP(.)(.)", re.S)}
 _UNSPECIFIED, _PQ, _HLG = 2, 16, 18
 _LIKE_SRGB = set(product((1, _UNSPECIFIED), (1, _UNSPECIFIED, 6, 13)))
+_LIKE_SRGB_GAMMA = 0.05  # Browsers take a PNG's gamma for sRGB's curve if it is this near to 1 / 2.2.
 
 
 def plain(image: Image.Image) -> Image.Image:
@@ -33,9 +36,9 @@ def code_points(image: Image.Image, file: BinaryIO) -> CodePoints | None:
     return None
 
 
-def converted(image: Image.Image, profile: bytes | None, tags: CodePoints | None) -> Image.Image:
-    """A `plain` image as RGB, or as RGBA if any of it is transparent."""
-    alpha = None
+def converted(image: Image.Image, info: Mapping[Any, Any], tags: CodePoints | None) -> Image.Image:
+    """A `plain` image as RGB, or as RGBA if any of it is transparent. `info` is what Pillow read from its file."""
+    alpha, profile = None, info.get("icc_profile")
     if image.mode.endswith("A"):
         image, alpha = image.convert(image.mode[:-1]), image.getchannel("A")
     if tags and tags not in _LIKE_SRGB and (not profile or tags[1] in (_PQ, _HLG)):
@@ -47,6 +50,8 @@ def converted(image: Image.Image, profile: bytes | None, tags: CodePoints | None
             transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), image.mode, "RGB")
             if image.mode != "RGB" or _changes_colours(transform):
                 image = transform.apply(image)
+    elif not tags and "srgb" not in info and (gamma := info.get("gamma")) and abs(gamma * 2.2 - 1) > _LIKE_SRGB_GAMMA:
+        image = image.point(lambda level: round(255 * _encoded((level / 255) ** (1 / gamma))))
     if image.mode != "RGB":
         image = image.convert("RGB")
     if alpha and alpha.getextrema()[0] != 255:
@@ -64,6 +69,10 @@ def _table(primaries: int, transfer: int) -> ImageFilter.Color3DLUT:
     frame.color_primaries, frame.color_trc = primaries, transfer
     colours = Colour.of(frame).table().to_ndarray().reshape(-1, 3) / 65535
     return ImageFilter.Color3DLUT(round(len(colours) ** (1 / 3)), colours)
+
+
+def _encoded(light: float) -> float:
+    return 12.92 * light if light < 0.0031308 else 1.055 * math.pow(light, 1 / 2.4) - 0.055
 
 
 def _changes_colours(transform: ImageCms.ImageCmsTransform) -> bool:

@@ -4,6 +4,7 @@ import io
 import os
 import random
 import struct
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -130,6 +131,75 @@ def test_a_file_that_is_cut_off_anywhere_is_refused(kind, options):
             cut(body[:length])
 
 
+JPEGS = [{}, {"progressive": True}, {"restart_marker_blocks": 2}]
+
+
+@pytest.mark.parametrize("options", JPEGS)
+def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(options):
+    body = saved(grainy((300, 200)), **options)
+    assert Picture(io.BytesIO(body[:-2])).decode().tobytes() == Picture(io.BytesIO(body)).decode().tobytes()
+
+
+@pytest.mark.parametrize(
+    ("options", "filling"),
+    [*product(JPEGS, [b"", b"\xff"]), pytest.param({"progressive": True}, bytes(5000), id="zeros")],
+)
+def test_a_jpeg_that_lacks_data_too_is_refused(options, filling):
+    body = saved(grainy((300, 200)), **options)
+    for length in len(body) // 3, len(body) // 2, len(body) - 40:
+        with pytest.raises(Refusal, match="cut off"):
+            Picture(io.BytesIO(body[:length] + filling)).decode(scale=0)
+
+
+def test_an_avif_with_a_property_table_for_its_transparency():
+    body = saved(Image.new("RGBA", (120, 80), (*RED, 128)), "AVIF", xmp=b"x" * 16)
+    start = body.index(b"ipma") - 4
+    size, first = body[start + 3], 3 + body[start + 18]
+    entries = body[start + 16 : start + size]
+    tables = b"".join(
+        struct.pack(">I4s4xI", 16 + len(each), b"ipma", 1) + each for each in (entries[:first], entries[first:])
+    )
+    # The header grows by 16 bytes and the brands before it shrink by as many, so the data stays where it is.
+    header = bytearray(body[body.index(b"meta") - 4 : start])
+    for name in b"meta", b"iprp":
+        place = header.index(name) - 4
+        struct.pack_into(">I", header, place, int.from_bytes(header[place : place + 4]) + 16)
+    early = struct.pack(">I4s4s4x", 16, b"ftyp", b"avif") + header + tables + body[start + size :]
+    assert len(early) == len(body)
+    with pytest.raises(OSError, match="cannot identify"):
+        Image.open(io.BytesIO(early))
+    assert colour(Picture(io.BytesIO(early)).decode(), 0.5, 0.5) == (*RED, 128)
+
+
+@pytest.mark.parametrize(("as_shot", "size"), [((300, 200), (200, 300)), ((200, 300), (300, 200))])
+def test_a_heic_that_only_its_exif_turns_is_upright_unless_it_was_turned_already(as_shot, size):
+    exif = Image.Exif()
+    exif[0x0112] = 1
+    exif.get_ifd(0x8769).update({0xA002: as_shot[0], 0xA003: as_shot[1]})
+    tag = b"\x01\x12\0\x03\0\0\0\x01\0"
+    body = saved(halves((300, 200)), "HEIF", exif=exif.tobytes()).replace(tag + b"\1", tag + b"\6")
+    pixels = Picture(io.BytesIO(body)).decode()
+    assert (pixels.size, colour(pixels, 0.1, 0.1), colour(pixels, 0.9, 0.9)) == (size, RED, BLUE)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("rotate", [None, 90, 180, 270])
+def test_a_crop_is_of_the_upright_and_rotated_picture(orientation, rotate):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    body = saved(grainy((60, 40)), "PNG", exif=exif.tobytes())
+    whole = ImageOps.exif_transpose(Image.open(io.BytesIO(body))).rotate(-(rotate or 0), expand=True)
+    expected = whole.crop((whole.width // 10, whole.height // 4, whole.width * 7 // 10, whole.height))
+    picture = Picture(io.BytesIO(body), rotate, (0.1, 0.25, 0.7, 1))
+    assert (picture.size, picture.decode().tobytes()) == (expected.size, expected.tobytes())
+
+
+def test_a_large_picture_is_reduced_with_no_seams():
+    source = Image.radial_gradient("L").resize((3001, 3001))
+    pixels = Picture(io.BytesIO(saved(source, "PNG", compress_level=1))).decode(scale=0.3)
+    assert pixels.tobytes() == source.reduce(3).convert("RGB").tobytes()
+
+
 def flat(fill, mode="RGB"):
     return Image.new(mode, (120, 80), fill)
 
@@ -147,12 +217,23 @@ def tagged_png(fill, primaries):
     return saved(flat(fill), "PNG", pnginfo=chunks)
 
 
+def png_with_gamma(gamma, **chunks):
+    info = PngImagePlugin.PngInfo()
+    for name, body in {"gAMA": struct.pack(">I", round(gamma * 100_000)), **chunks}.items():
+        info.add(name.encode(), body)
+    return saved(flat((20, 64, 128)), "PNG", pnginfo=info)
+
+
 P3_FILL, AS_SRGB = (200, 80, 60), (216, 69, 50)
 COLOURS = {
     "cmyk": (lambda: saved(halves().convert("CMYK")), RED),
     "grey": (lambda: saved(flat(90, "L")), (90, 90, 90)),
     "grey16": (lambda: saved(flat(90 * 257, "I;16"), "PNG"), (90, 90, 90)),
     "palette": (lambda: saved(halves().quantize(4), "PNG"), RED),
+    "still GIF": (lambda: saved(halves(), "GIF"), RED),
+    "linear gAMA": (lambda: png_with_gamma(1), (79, 137, 188)),
+    "usual gAMA": (lambda: png_with_gamma(1 / 2.2), (20, 64, 128)),
+    "gAMA that sRGB overrules": (lambda: png_with_gamma(1, sRGB=b"\0"), (20, 64, 128)),
     "broken profile": (lambda: saved(halves(), icc_profile=b"not a profile"), RED),
     "broken exif": (lambda: saved(halves(), "WEBP", exif=b"Exif\0\0not exif"), RED),
     **{f"P3 {kind}": (lambda k=kind: saved(flat(P3_FILL), k, icc_profile=display_p3()), AS_SRGB) for kind in KINDS},
@@ -274,7 +355,7 @@ async def test_xmp_holds_the_credit_as_text(tools, web, role):
     [
         (lambda: saved(grainy((300, 200)))[:-200], "cut off"),
         (lambda: saved(halves(), "PNG")[:60] + bytes(3000), "corrupt"),
-        (lambda: saved(Image.new("1", (20_000, 20_000)), "PNG"), "52 million pixels"),
+        (lambda: saved(Image.new("1", (20_000, 20_000)), "PNG"), "210 million pixels"),
     ],
 )
 async def test_a_bad_photo_changes_nothing(tools, body, words):

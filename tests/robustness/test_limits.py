@@ -76,7 +76,7 @@ async def test_a_small_file_of_very_many_pixels(capped, simulator, tmp_path, too
     (tmp_path / "vast.jpg").write_bytes(small.getvalue().replace(size, size[:5] + (60_000).to_bytes(2) * 2))
     simulator.fail("images.pexels.com", "reply", file=str(tmp_path / "vast.jpg"))
     error = failure(await promptly(capped.call(tool, **using(tool, capped, "photo", 1))))
-    assert "60000x60000, over the limit of 52 million pixels" in error
+    assert "60000x60000, over the limit of 210 million pixels" in error
     assert capped.files() == []
 
 
