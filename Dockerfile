@@ -24,7 +24,7 @@ RUN --mount=type=secret,id=ca \
     && openclaw --version \
     && rm -rf /tmp/*
 
-COPY pyproject.toml README.md /opt/tools/source/
+COPY pyproject.toml README.md LICENSE /opt/tools/source/
 COPY provider_mcp /opt/tools/source/provider_mcp
 COPY entrypoint /opt/tools/source/entrypoint
 RUN --mount=type=secret,id=ca \
