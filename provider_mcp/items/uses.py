@@ -17,7 +17,7 @@ else:
 async def pages_by_file(runtime: Runtime, slug: str, files: Iterable[Parts]) -> dict[Parts, list[str]]:
     if not (paths := ["/".join(parts) for parts in files]):
         return {}
-    users = await runtime.workers.quick.run(usage.pages_using, runtime.settings.project_path(slug), paths)
+    users, _ = await runtime.workers.quick.run(usage.find_uses, runtime.settings.project_path(slug), paths)
     return {tuple(path.split("/")): pages for path, pages in users.items()}
 
 

@@ -20,13 +20,16 @@ def audit(
     marks: Sequence[StockMarks],
     projects_root: Path | None,
     state_dir: Path,
-    directory: str = "site",
+    directory: str | None = None,
     site_url: str | None = None,
     ignore: Sequence[str] = (),
 ) -> Audit:
     """`site_url` is as `site_address` gives it. With `projects_root`, stock is sought in the other projects too."""
-    with open_project(project_path) as project, open_published(project, directory) as site:
-        survey = Survey(project, site, outward(site_url or ""), marks)
+    with (
+        open_project(project_path, needs_site=directory is None) as project,
+        open_published(project, directory) as site,
+    ):
+        survey = Survey(project, site, outward(site_url or project.layout.url or ""), marks)
         return summarise(
             [
                 *credits.check(survey),

@@ -30,9 +30,14 @@ class Credits(Result):
     shortened: str | None = None
 
 
-def credits_for(*, project_path: Path, format: Format, directory: str = "site", page: int | None = None) -> Credits:
+def credits_for(
+    *, project_path: Path, format: Format, directory: str | None = None, page: int | None = None
+) -> Credits:
     """All the credits or, with `page`, as many as fit one tool result."""
-    with open_project(project_path) as project, open_published(project, directory) as published:
+    with (
+        open_project(project_path, needs_site=directory is None) as project,
+        open_published(project, directory) as published,
+    ):
         site = Inventory(project, published)
     owed = [record for record, _ in site.held.values()]
     entries = list({_json(entry): entry for entry in (_entry(origin, format) for origin in owed)}.items())
@@ -56,6 +61,8 @@ def credits_for(*, project_path: Path, format: Format, directory: str = "site", 
     note = None if owed else "Nothing in the published folder owes a credit."
     if any(media.replaced and not media.resembles for media in site.media.values()):
         note = "A recorded file has changed, and its origin is unknown. Run site_media_audit."
+    if site.unchecked:
+        note = "Some pictures could not be examined, so credits may be missing. Run site_media_audit."
     if site.damaged:
         note = "Some provenance records are unusable, so credits may be missing. Run site_media_audit."
     more = page is not None and page < len(pages)

@@ -1,26 +1,28 @@
 """Reads each of a site's files by its kind."""
 
+import re
+from collections.abc import Collection
+
 from selectolax.lexbor import LexborHTMLParser
 from tinycss2.bytes import decode_stylesheet_bytes
 
-from provider_mcp.core.errors import Refusal
 from provider_mcp.site import formats
 from provider_mcp.site.reading import code, css, html
 from provider_mcp.site.reading.document import Document
 from provider_mcp.site.reading.nesting import TooDeep
 from provider_mcp.site.walk import Published
 
-_READ = {*formats.PARSED, *formats.CODE, *formats.PROSE}
+READ = {*formats.PARSED, *formats.CODE, *formats.PROSE}
 
 
 def read_documents(site: Published) -> dict[str, Document]:
     documents = {}
     for path, extension in site.extensions.items():
-        if extension in _READ:
+        if extension in READ:
             try:
                 documents[path] = _read(site, path, extension)
             except TooDeep as error:
-                raise Refusal(f"{site.show(path)} {error}") from None
+                site.give_up_on(path, str(error))
     return documents
 
 
@@ -38,6 +40,14 @@ def text(site: Published, path: str) -> str:
     if site.extensions[path] == ".css":
         return str(decode_stylesheet_bytes(source)[0])
     return source.decode("utf-8-sig", errors="replace")
+
+
+def items_in(site: Published, path: str, addresses: Collection[str]) -> list[str]:
+    """Which of some `media:NAME` addresses a file holds."""
+    if not addresses or b"media:" not in site.source(path):
+        return []
+    any_of_them = "|".join(map(re.escape, sorted(addresses, key=len, reverse=True)))
+    return re.findall(rf"(?<![\w</-])(?:{any_of_them})(?![\w/-])", text(site, path))
 
 
 def _read(site: Published, path: str, extension: str) -> Document:

@@ -12,11 +12,11 @@ from provider_mcp.site.findings import Problem
 from provider_mcp.site.inventory import Inventory, Media
 from provider_mcp.site.links import Links
 from provider_mcp.site.walk import Published
-from provider_mcp.store.folder import Folder
+from provider_mcp.store.project import Project
 
 
 class Survey:
-    def __init__(self, project: Folder, site: Published, home: Address | None, marks: Sequence[StockMarks]) -> None:
+    def __init__(self, project: Project, site: Published, home: Address | None, marks: Sequence[StockMarks]) -> None:
         self.project, self.site, self.marks = project, site, marks
         self.documents = read_documents(site)
         self.links = Links(self.documents, site.sizes, home)

@@ -1,23 +1,58 @@
-"""Which of a site's files refer to a path."""
+"""Which of a project's files use an item: the site's pages or, if it is built, its components and templates too."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from provider_mcp.site.documents import read_documents
+from provider_mcp.core.errors import Refusal
+from provider_mcp.site import documents
 from provider_mcp.site.links import Links
-from provider_mcp.site.walk import open_published
-from provider_mcp.store.paths import SITE
-from provider_mcp.store.project import open_project
+from provider_mcp.site.reading.code import may_compose, read_text
+from provider_mcp.site.walk import Published, open_published
+from provider_mcp.store.project import Project, open_project
 
-(_SITE,) = SITE
+# Hidden folders hold caches and tools, but for .vitepress and .vuepress.
+_NOT_SOURCES = ".[!v]*", ".venv", ".vercel", ".vite"
 
 
-def pages_using(project_path: Path, paths: Sequence[str]) -> dict[str, list[str]]:
-    """For each path from the project's folder, which need not exist, the files that name it, from `site/`."""
+def find_uses(project_path: Path, wanted: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """A job. Gives the users of each of `wanted`, and the files or the folder that could not be read.
+
+    `wanted` holds paths from the project's folder, which need not exist, and `media:NAME` addresses. The results
+    start from `site`, or from the project's folder if it has a build.
+    """
     with open_project(project_path) as project:
-        if not project.stat(_SITE):
-            return {path: [] for path in paths}
-        with open_published(project, _SITE) as site:
-            files = {*site.sizes, *(path.removeprefix(_SITE) for path in paths)}
-            users = Links(read_documents(site), files).users()
-    return {path: [user[1:] for user in users.get(path.removeprefix(_SITE), ())] for path in paths}
+        return uses_in(project, wanted)
+
+
+def uses_in(project: Project, wanted: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
+    layout = project.layout
+    directory, exclude = "/".join(layout.site), layout.exclude
+    unused: dict[str, list[str]] = {each: [] for each in wanted}
+    if layout.build is not None:
+        build = ["/" + "/".join(layout.build)] if layout.build != layout.site else []
+        directory, exclude = "", (*_NOT_SOURCES, *build)
+    else:
+        with project.nearest(layout.site) as nearest:
+            if nearest.parts != layout.site:
+                return unused, []
+    try:
+        with open_published(project, directory, exclude, is_strict=False) as folder:
+            return _users(folder, wanted, are_sources=layout.build is not None), [path[1:] for path in folder.unread]
+    except Refusal:  # The folder as a whole is past a limit, or a part of it is unreadable.
+        return unused, [f"{directory or '.'}/"]
+
+
+def _users(folder: Published, wanted: Sequence[str], are_sources: bool) -> dict[str, list[str]]:
+    addresses = {each for each in wanted if each.startswith("media:")}
+    paths = {each: "/" + "/".join(each.split("/")[len(folder.parts) :]) for each in wanted if each not in addresses}
+    if are_sources:  # Only the builder knows where their URLs lead, so they are searched as text.
+        readable = (path for path, extension in folder.extensions.items() if extension in documents.READ)
+        read = {path: read_text(documents.text(folder, path)) for path in readable}
+    else:
+        read = documents.read_documents(folder)
+    users = Links(read, {*folder.sizes, *paths.values()}).users()
+    for source, document in read.items():
+        composed = [path for path in paths.values() if may_compose(document, path)] if are_sources else []
+        for each in (*documents.items_in(folder, source, addresses), *composed):
+            users[each][source] = None
+    return {each: sorted(user[1:] for user in users[paths.get(each, each)]) for each in wanted}

@@ -2,8 +2,10 @@
 
 import codecs
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from fnmatch import fnmatchcase
 from typing import BinaryIO
 
 from provider_mcp.core.errors import Refusal
@@ -11,6 +13,7 @@ from provider_mcp.site import formats
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.project import Project
 from provider_mcp.store.records import RECORDS
 
 MAX_FILES = 20_000
@@ -19,12 +22,21 @@ MAX_DOCUMENT_BYTES = 16 * 2**20
 MAX_PARSED_BYTES = 200 * 2**20
 MAX_SITE_BYTES = 5 * 2**30
 PACKAGES = "node_modules"
-SKIPPED_FOLDERS = (".git", PACKAGES, RECORDS[0])
-_SHRINK = "Move out what is not published."
+_PRIVATE_NAME = re.compile(
+    r"\.env.*|\.(git|svn|hg|neural-labs)"
+    r"|\.(ssh|aws|netrc|git-credentials|htpasswd)|credentials\.json|.*\.(p12|pfx)"
+    r"|\.(claude|codex|cursor|gemini|openclaw|claude\.json|mcp\.json)",
+    re.I,
+)
+_SHRINK = "Move out what is not published, or add it to exclude in neural-labs.toml."
 
 
 @contextmanager
-def open_published(project: Folder, directory: str) -> Iterator["Published"]:
+def open_published(
+    project: Project, directory: str | None = None, exclude: Sequence[str] | None = None, is_strict: bool = True
+) -> Iterator["Published"]:
+    """`directory` and `exclude` are the layout's unless given."""
+    directory = "/".join(project.layout.published) if directory is None else directory
     parts = tuple(name for name in directory.split("/") if name not in ("", "."))
     if directory.startswith("/") or not directory.isprintable() or {"..", RECORDS[0]} & {*parts}:
         raise Refusal(f'directory must be a folder of the project, such as dist, with no ".." or {RECORDS[0]}.')
@@ -36,22 +48,33 @@ def open_published(project: Folder, directory: str) -> Iterator["Published"]:
                 f"The project has no {show(parts)}/ folder yet. Build the site there first, or give the directory "
                 "that is published."
             ) from None
-        yield Published(folder, stack.enter_context(ExitStack()))
+        exclude = project.layout.exclude if exclude is None else exclude
+        yield Published(folder, stack.enter_context(ExitStack()), exclude, is_strict)
 
 
 class Published:
     """Its paths start from the folder, with a slash, as those of URLs do."""
 
-    def __init__(self, folder: Folder, held: ExitStack) -> None:
+    def __init__(self, folder: Folder, held: ExitStack, exclude: Sequence[str], is_strict: bool) -> None:
         self.parts: Parts = folder.parts
         self.sizes: dict[str, int] = {}
         self.extensions: dict[str, str] = {}
         self.folders: set[str] = set()
         self.symlinks: set[str] = set()
-        self._root, self._held = folder, held
+        self.excluded: set[str] = set()
+        self.private: list[str] = []  # By their names. Such a folder is not entered.
+        self.unread: list[str] = []  # Files past a limit, which a strict listing refuses.
+        self._root, self._held, self._is_strict = folder, held, is_strict
+        # As for rsync, a pattern matches at any depth unless it starts with a slash.
+        self._exclude = [each.removeprefix(".") if each.startswith(("/", "./")) else f"*/{each}" for each in exclude]
         self._last = "", folder
         self._count = self._bytes = self._parsed_bytes = 0
         self._list(folder, "")
+
+    def give_up_on(self, path: str, reason: str) -> None:
+        if self._is_strict:
+            raise Refusal(f"{self.show(path)} {reason}") from None
+        self.unread.append(path)
 
     def in_project(self, path: str) -> str:
         return "/".join((*self.parts, path[1:])).rstrip("/") or "."
@@ -95,12 +118,17 @@ class Published:
             self._count += 1
             if self._count > MAX_FILES:
                 raise Refusal(f"{self.show('/')}/ is over the limit of {MAX_FILES:,} files and folders. {_SHRINK}")
+            if any(fnmatchcase(path, pattern.rstrip("/")) for pattern in self._exclude):
+                self.excluded.add(path)
+                continue
+            if is_private := _PRIVATE_NAME.fullmatch(entry.name):
+                self.private.append(path)
             try:
                 if entry.is_symlink():
                     self.symlinks.add(path)
                 elif entry.is_file() and not entry.name.startswith("._"):
                     self._add(path, entry.stat(follow_symlinks=False).st_size)
-                elif entry.is_dir() and entry.name not in SKIPPED_FOLDERS:
+                elif entry.is_dir() and not is_private and entry.name != PACKAGES:
                     with folder.child(entry.name) as child:
                         self.folders.add(path)
                         self._list(child, path)
@@ -110,13 +138,12 @@ class Published:
                 raise self._unreadable(path) from None
 
     def _add(self, path: str, size: int) -> None:
-        self.sizes[path] = size
-        self.extensions[path] = extension = content.extension(path)
+        extension = content.extension(path)
         if size > MAX_DOCUMENT_BYTES and extension in (*formats.PARSED, *formats.SCRIPTS):
-            raise Refusal(
-                f"{self.show(path)} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for a page, "
-                "style sheet or script. Split it."
-            )
+            limit = f"{MAX_DOCUMENT_BYTES >> 20} MiB for a page, style sheet or script"
+            self.give_up_on(path, f"is over the limit of {limit}. Split it.")
+            return
+        self.sizes[path], self.extensions[path] = size, extension
         self._bytes += size
         self._parsed_bytes += size if extension in formats.PARSED else 0
         if self._bytes > MAX_SITE_BYTES:

@@ -10,6 +10,7 @@ from pydantic import Field
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import Result
+from provider_mcp.core.settings import Settings
 from provider_mcp.site.leaks import KeyFinder
 from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
 from provider_mcp.tools.arguments import InProject, Listed, PageNumber, ProjectPath, SiteUrl, on_text
@@ -26,7 +27,7 @@ else:
 
 
 class InPublished(InProject):
-    directory: ProjectPath = "site"
+    directory: ProjectPath | None = None
 
 
 class AuditRequest(InPublished):
@@ -45,11 +46,13 @@ class CreditsRequest(InPublished):
 
 
 @contextmanager
-def _or_the_command(name: str, given: InPublished) -> Iterator[None]:
+def _or_the_command(name: str, given: InPublished, settings: Settings) -> Iterator[None]:
     try:
         yield
     except OverTime:
-        command = shlex.join(("provider-mcp", name, given.project_slug, "--directory", given.directory))
+        project = ["--project", str(settings.project)] if settings.project else [str(given.project_slug)]
+        directory = ["--directory", given.directory] if given.directory else []
+        command = shlex.join(("provider-mcp", name, *project, *directory))
         raise Refusal(f"The site needs more CPU seconds than a call has. With no such limit, run: {command}") from None
 
 
@@ -57,7 +60,7 @@ def _or_the_command(name: str, given: InPublished) -> Iterator[None]:
 async def site_media_credits(given: CreditsRequest, services: Services, progress: Progress) -> Result:
     """The credits (attribution) for the stock media in a website, to paste into its footer."""
     path = services.settings.project_path(given.project_slug)
-    with _or_the_command("credits", given):
+    with _or_the_command("credits", given, services.settings):
         return await services.workers.quick.run(
             credits.credits_for, project_path=path, directory=given.directory, format=given.format, page=given.page
         )
@@ -68,7 +71,7 @@ async def site_media_audit(given: AuditRequest, services: Services, progress: Pr
     """Check a website's directory before publishing: credits, broken links and images, leaked keys. Each
     finding names its fix."""
     settings = services.settings
-    with _or_the_command("audit", given):
+    with _or_the_command("audit", given, settings):
         return await services.workers.quick.run(
             audit.audit,
             project_path=settings.project_path(given.project_slug),

@@ -51,4 +51,4 @@ async def test_a_site_too_slow_for_a_call_is_sent_to_the_command(site, monkeypat
     monkeypatch.setattr(Lane, "run", over_time)
     for name in ("audit", "credits"):
         error = await site.tools.error(f"site_media_{name}", project_slug=SLUG)
-        assert error.endswith(f"provider-mcp {name} {SLUG} --directory site")
+        assert error.endswith(f"provider-mcp {name} {SLUG}")

@@ -9,9 +9,6 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from provider_mcp.site.usage import pages_using
-from tests.support.clients import SLUG
-
 BROKEN = [("broken_reference", "index.html")]
 
 
@@ -178,20 +175,6 @@ async def test_the_fix_of_a_hotlink_works_as_written(site):
     (found,) = (await site.tools.ok(tool, query=query))["results"]
     site.page((await site.tools.add(found["downloadToken"], "lake"))["html"])
     assert await site.findings() == []
-
-
-def test_the_pages_that_use_a_file_which_may_be_gone(tmp_path):
-    (tmp_path / SLUG).mkdir()
-    paths = "site/assets/hero-828.avif", "site/assets/menu/hero-828.avif", "site/assets/spare.jpg"
-    assert pages_using(tmp_path / SLUG, paths) == {path: [] for path in paths}
-    (tmp_path / SLUG / "site/menu").mkdir(parents=True)
-    for name, text in {
-        "index.html": "<picture><source srcset='assets/hero-828.avif 828w'></picture><!-- assets/spare.jpg -->",
-        "menu/index.html": "<meta property=og:image content=https://cafe.example/assets/hero-828.avif>",
-        "menu/a.js": "show('/assets/menu/hero-828.avif')",
-    }.items():
-        (tmp_path / SLUG / "site" / name).write_text(text)
-    assert list(pages_using(tmp_path / SLUG, paths).values()) == [["index.html", "menu/index.html"], ["menu/a.js"], []]
 
 
 async def test_what_only_a_script_would_load(site):

@@ -26,7 +26,9 @@ _IN_A_WORD = r"[^\W_\u0e00-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\ufaff\U000200
 def check(survey: Survey) -> Iterator[Problem]:
     given = _Given(survey)
     directory = survey.site.in_project("/")
-    tool = "site_media_credits" + (f' with directory "{directory}"' if directory != "site" else "")
+    tool = "site_media_credits" + (
+        f' with directory "{directory}"' if survey.site.parts != survey.project.layout.published else ""
+    )
     lacking = [
         (record, paths, lack) for record, paths in survey.inventory.held.values() if (lack := given.lack(record))
     ]

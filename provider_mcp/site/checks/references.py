@@ -15,7 +15,6 @@ from provider_mcp.site.reach import Place, Reach
 from provider_mcp.site.reading.document import AS_A_PAGE, Reference, Use
 from provider_mcp.site.survey import Survey
 from provider_mcp.store import content
-from provider_mcp.store.paths import SITE
 
 _GOOGLE_PHOTO = re.compile(
     r"lh\d\.(googleusercontent|ggpht)\.com/(place-photos|places|p|gps-[\w-]+|grass-cs|geougc[\w-]*)/."
@@ -73,9 +72,11 @@ class _Judge:
         self._ignore = [re.sub(r"^https?://(www\.)?", "", each.strip()) for each in ignore]
         self._routes = hosting.routes(survey.project, survey.site.parts)
         self._known: dict[tuple[Use, Destination], Fault | None] = {}
-        records = survey.inventory.records if survey.site.parts == SITE else ()  # A build has its own names.
+        layout = survey.project.layout
+        self._assets = f"/{layout.in_site(layout.assets)}/"
+        records = survey.inventory.records if survey.site.parts in (layout.site, layout.build) else ()
         self._items = {
-            each.relative_path.removeprefix(*SITE): each.item for each in records if each.recipe and each.item
+            "/" + layout.in_site(tuple(each.relative_path.split("/"))): each.item for each in records if each.item
         }
         self._present = {item for path, item in self._items.items() if path in survey.site.sizes}
 
@@ -131,7 +132,7 @@ class _Judge:
 
     def _about_an_item(self, path: str) -> str | None:
         """An item's markup names many files, which go wrong together."""
-        own = path[max(0, path.rfind("/assets/")) :]
+        own = path[max(0, path.rfind(self._assets)) :]
         if not (item := self._items.get(own)):
             return None
         if own in self._site.sizes:

@@ -1,14 +1,13 @@
 """Recorded media that nothing refers to. Whatever a script might use is left alone."""
 
-import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 
 from provider_mcp.site.findings import Problem
 from provider_mcp.site.inventory import Media
+from provider_mcp.site.reading.code import may_compose
 from provider_mcp.site.survey import Survey
+from provider_mcp.site.usage import uses_in
 
 
 def check(survey: Survey) -> Iterator[Problem]:
@@ -18,39 +17,32 @@ def check(survey: Survey) -> Iterator[Problem]:
         if each.records:
             item = _item(survey, each)
             groups[item, "" if item else each.path].append(each)
-    if not groups:
-        return
-    words = {word for document in survey.documents.values() for word in document.words}
-    beginnings = {each for document in survey.documents.values() for each in document.beginnings}
+    composers = [document for document in survey.documents.values() if document.words or document.beginnings]
     # A build serves copies, and may leave the file that it made them from beside them.
     copied = {record.stock for each in media if each.path in survey.used for record in each.resembles}
-    for (item, _), files in groups.items():
-        if not any(
-            each.path in survey.used
-            or words & _stems(each.path)
-            or not beginnings.isdisjoint(_beginnings(each.path))
-            or copied & {record.stock for record in each.records}
-            for each in files
-        ):
+
+    def is_used(file: Media) -> bool:
+        is_copied = any(record.stock in copied for record in file.records)
+        return file.path in survey.used or is_copied or any(may_compose(each, file.path) for each in composers)
+
+    unused = {key: files for key, files in groups.items() if not any(map(is_used, files))}
+    wanted = [name for files in unused.values() for name in _names(files)]
+    # A component may use an item although this build does not, as in a draft.
+    has_sources = survey.project.layout.build is not None
+    users, unread = uses_in(survey.project, wanted) if wanted and has_sources else ({}, [])
+    for (item, _), files in unused.items():
+        if not (unread or any(map(users.get, _names(files)))):
             remove = f'call site_remove_media with names ["{item}"]' if item else "delete it"
             yield survey.problem("unused", (each.path for each in files), f"No page uses it. Use it, or {remove}.")
 
 
+def _names(files: list[Media]) -> set[str]:
+    records = [record for each in files for record in each.records]
+    return {each.relative_path for each in records} | {f"media:{each.item}" for each in records if each.item}
+
+
 def _item(survey: Survey, media: Media) -> str | None:
     """Only where the file is the item's own, or a build's copy of it, and so goes when the item does."""
-    path = survey.site.in_project(media.path)
-    is_build = not path.startswith("site/")
+    path, site = survey.site.in_project(media.path), survey.project.layout.site
+    is_build = survey.site.parts == survey.project.layout.build or tuple(path.split("/")[: len(site)]) != site
     return next((each.item for each in media.records if each.item and (is_build or each.relative_path == path)), None)
-
-
-def _beginnings(path: str) -> Iterator[str]:
-    """Each folder on the way, with each start of the name that follows it."""
-    for folder, name in pairwise(path.split("/")[1:]):
-        yield from (f"/{folder}/{name[:end]}" for end in range(len(name) + 1))
-
-
-def _stems(path: str) -> set[str]:
-    """What a script that puts this name together would hold: "hero-828.avif" from "hero", "f/007.webp" from "f"."""
-    folder, name = posixpath.split(posixpath.splitext(path)[0])
-    stem = re.sub(r"(-phone-)?\d+$", "", name)
-    return {name, stem, stem.rstrip("-_"), posixpath.basename(folder) if stem != name else name}

@@ -2,13 +2,15 @@
 
 import html
 import json
+import posixpath
 import re
 from contextlib import suppress
+from itertools import pairwise
 
 from provider_mcp.site.formats import MEDIA
 from provider_mcp.site.reading.document import Document, Reference, Use
 
-_ENDING = re.compile(rf"\.(?:{'|'.join(extension[1:] for extension in MEDIA)}|html?)\b", re.I)
+_ENDING = re.compile(rf"\.(?:{'|'.join(extension[1:] for extension in MEDIA)}|svg|ico|html?)\b", re.I)
 _NAME = re.compile(r'[^"`<>\n]*')
 _ADDRESS = re.compile(r"""//[\w.-]++(?::\d+)?/[^\s"'`<>)\\]*+""")
 _ESCAPE = re.compile(r"""\\+(?:u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|x([\da-fA-F]{2})|([/'"]))""")
@@ -45,6 +47,18 @@ def note_mentions(document: Document, text: str) -> None:
             document.mentions.add(name[0][::-1] + ending[0])
     if computes:
         document.words.update(re.findall(r"[\w-]+", text))
+
+
+def may_compose(document: Document, path: str) -> bool:
+    """Whether a script may put `path` together: "hero-828.avif" from "hero", or "f/007.webp" from "f" or "f/0"."""
+    if not (document.words or document.beginnings):
+        return False
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    stem = re.sub(r"(-phone-)?\d+$", "", name)
+    words = {name, stem, stem.rstrip("-_"), posixpath.basename(folder) if stem != name else name}
+    steps = pairwise(path.split("/")[1:])
+    beginnings = (f"/{parent}/{child[:end]}" for parent, child in steps for end in range(len(child) + 1))
+    return not (document.words.isdisjoint(words) and document.beginnings.isdisjoint(beginnings))
 
 
 def note_imports(document: Document, script: str) -> None:
