@@ -166,6 +166,16 @@ async def test_an_owners_credit_counts_as_whole_words(site, credit, shown, not_s
         assert [code for code, _ in await site.errors()] == ["missing_credit"] * (text in not_shown), text
 
 
+async def test_a_clone_without_the_records_is_warned_of_the_credits_in_its_files(site):
+    added = await site.tools.add(site.token, "lake")
+    shutil.rmtree(site.tools.project / ".neural-labs")
+    site.write("index.html", added["html"])
+    assert ((await site.findings())[0][0], site.audit["ok"]) == ("missing_credit", True)
+    assert site.creator["name"] in site.fix()
+    site.write("index.html", added["html"] + site.credit)
+    assert "missing_credit" not in dict(await site.findings())
+
+
 async def test_credits_as_people_write_them(site):
     site.old_stock("assets/old.jpg", 7, "José Müller")
     site.page("<img alt src=assets/old.jpg>")

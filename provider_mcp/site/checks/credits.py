@@ -5,9 +5,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from provider_mcp.core.text import clean
+from provider_mcp.media import xmp
 from provider_mcp.site import attribution, documents, formats
 from provider_mcp.site.addresses import Address, outward
 from provider_mcp.site.findings import Problem
@@ -42,6 +44,20 @@ def check(survey: Survey) -> Iterator[Problem]:
         yield survey.problem("missing_credit", sorted(paths, key=lambda path: path not in survey.used), fix)
     yield from _stale(survey, given, tool)
     yield from _likely_stock(survey, given)
+    yield from _named_in_files(survey, given)
+
+
+def _named_in_files(survey: Survey, given: "_Given") -> Iterator[Problem]:
+    """A copy of a project that lacks its records still has each credit in the file's XMP."""
+    files: dict[str, list[str]] = defaultdict(list)
+    for path, media in survey.inventory.media.items():
+        if not (media.records or media.resembles) and path in survey.used:
+            with suppress(FileNotFoundError), survey.site.open(path) as file:
+                files[xmp.credit_in(file)].append(path)
+    for credit, paths in files.items():
+        if credit and not given.shows(re.sub(r"^(?:Photo|Video) by (.+) on \w+$", r"\1", credit)):
+            fix = f'No page shows the credit in its XMP, "{clean(credit)}". Show it, or restore .neural-labs.'
+            yield survey.problem("missing_credit", paths, fix, is_mild=True)
 
 
 def _stale(survey: Survey, given: "_Given", tool: str) -> Iterator[Problem]:
@@ -96,8 +112,7 @@ class _Given:
     def lack(self, record: Record) -> str | None:
         name = _name(record)
         if not record.is_stock:
-            is_shown = any(_shows(self._read(page)[0], name) for page in self._pages)
-            return None if is_shown else f'No page shows the credit "{clean(name)}".'
+            return None if self.shows(name) else f'No page shows the credit "{clean(name)}".'
         read = ((target, self._read(page)) for target in _targets(record) for page in self.linking.get(target, ()))
         if not any(target in links and _shows(text, name) for target, (text, links) in read):
             return f"No page has a linked credit for {name}."
@@ -105,6 +120,9 @@ class _Given:
         if provider not in self._has_link:
             self._has_link[provider] = self._links_to(provider, {host for host, _ in _targets(record)})
         return None if self._has_link[provider] else f"No page links to {provider}."
+
+    def shows(self, name: str) -> bool:
+        return any(_shows(self._read(page)[0], name) for page in self._pages)
 
     def script_with(self, record: Record) -> str | None:
         needles = _folded(_name(record)), *(host for host, _ in _targets(record))
