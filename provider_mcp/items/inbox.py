@@ -1,11 +1,13 @@
 """The owner's files in a folder of a project. Reads, and never writes to the project."""
 
 import asyncio
+import unicodedata
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.core.text import clean
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.items.sheets import Sheet, make_sheet
 from provider_mcp.media.plan import Size
@@ -19,6 +21,37 @@ if TYPE_CHECKING:
     from provider_mcp.items import stills
 else:
     stills = Remote("provider_mcp.items.stills")
+
+
+def open_typed(project: Folder, typed: Parts) -> BinaryIO:
+    """Opens the file that a typed path means. Raises FileNotFoundError if there is none."""
+    try:
+        return project.read(*_as_saved(project, typed))
+    except PermissionError:
+        raise Refusal(f"{show(typed)} cannot be read. Make it readable with chmod.") from None
+
+
+def _as_saved(project: Folder, typed: Parts) -> Parts:
+    """A Mac saves accents apart from their letters, and a narrow space before "AM". Nobody types either."""
+    saved: Parts = ()
+    for name in typed:
+        with project.descend(saved) as folder:
+            if not folder.stat(name):
+                alike = [entry.name for entry in folder.entries() if _as_typed(entry.name) == _as_typed(name)]
+                if len(alike) > 1:
+                    raise Refusal(f"Several files look like {show((*saved, name))}. Rename the one that is meant.")
+                name = alike[0] if alike else name
+        saved += (name,)
+    return saved
+
+
+def _as_typed(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(visible(name).split()))
+
+
+def visible(name: str) -> str:
+    """Without controls and hidden characters. Its spaces stay as they are, so that a shell finds the file too."""
+    return "".join(sign for sign in name if clean(sign) or unicodedata.category(sign) == "Zs")
 
 
 def folder_contents(project: Folder, parts: Parts) -> tuple[list[tuple[Parts, int]], list[str]]:

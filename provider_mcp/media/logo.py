@@ -9,7 +9,8 @@ from provider_mcp.media.subject import shrunk
 _PIXELS = 300_000
 _NOISE = 6  # What JPEG does to a flat colour.
 _FULLEST = 0.7
-_NEARLY_WHITE, _DARK = 225, (32, 32, 32)
+_NEARLY_BLACK, _NEARLY_WHITE = 80, 225
+DARK = 32, 32, 32
 
 
 def is_cut_by(image: Image.Image, box: Box, *, drawing: bool) -> bool:
@@ -42,12 +43,25 @@ def whole(image: Image.Image, size: Size) -> Image.Image:
 
 
 def made_visible(image: Image.Image) -> Image.Image:
-    """Lays one with a white outline, as made for a dark page, on a dark ground."""
-    if image.mode != "RGBA":
+    """Lays one that was made for a dark page on a dark ground."""
+    if not is_for_dark_pages(image):
         return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, DARK), image).convert("RGB")
+
+
+def is_for_dark_pages(image: Image.Image) -> bool:
+    return _share_of_outline(image, slice(_NEARLY_WHITE, None)) > 1 / 3
+
+
+def is_for_light_pages(image: Image.Image) -> bool:
+    return _share_of_outline(image, slice(_NEARLY_BLACK)) > 1 / 3
+
+
+def _share_of_outline(image: Image.Image, levels: slice) -> float:
+    """How much of what borders on transparency has those grey levels."""
+    if image.mode != "RGBA":
+        return 0
     solid = image.getchannel("A").point(lambda level: 255 * (level > 127))
     outline = ImageChops.subtract(solid, solid.filter(ImageFilter.MinFilter(3)))
-    levels = image.convert("L").histogram(outline)
-    if 3 * sum(levels[_NEARLY_WHITE:]) <= sum(levels):
-        return image
-    return Image.alpha_composite(Image.new("RGBA", image.size, _DARK), image).convert("RGB")
+    counts = image.convert("L").histogram(outline)
+    return sum(counts[levels]) / max(1, sum(counts))

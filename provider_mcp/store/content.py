@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -19,10 +20,26 @@ MEDIA_TYPES = {
     ".mp4": "video/mp4",
     ".webm": "video/webm",
 }
-KNOWN_TYPES = MEDIA_TYPES | {".heic": "image/heic", ".mov": "video/quicktime"}  # Also those of originals.
+SVG = "image/svg+xml"
+# Also those of originals, logos and icons.
+KNOWN_TYPES = MEDIA_TYPES | {
+    **dict.fromkeys((".jfif", ".jpe"), "image/jpeg"),
+    **dict.fromkeys((".heic", ".heif", ".hif"), "image/heic"),
+    **dict.fromkeys((".m4v", ".3gp"), "video/mp4"),
+    ".mov": "video/quicktime",
+    ".svg": SVG,
+    ".ico": "image/vnd.microsoft.icon",
+}
+# What an item can be made from, by the type that `sniff` gives, with the ending that its original is kept under.
+SOURCE_ENDINGS = {
+    KNOWN_TYPES[ending]: ending
+    for ending in (".jpg", ".png", ".webp", ".avif", ".heic", ".gif", ".svg", ".mp4", ".mov")
+}
+SOURCE_FORMATS = "JPEG, PNG, WebP, AVIF, HEIC, GIF, SVG, MP4 or MOV"
 DOWNLOADABLE = {"photo": (".jpg", ".jpeg", ".png", ".webp"), "video": (".mp4",)}
 _BLOCK = 256 * 1024
-_HEAD = 2048
+_HEAD, _XML_HEAD = 2048, 64 * 1024
+_SVG_START = re.compile(rb"(?:<!--.*?-->|<\?|<!(?!--)|[^<]++)*+<(?:\w+:)?svg[\s>/]", re.DOTALL)
 
 
 class Digests(NamedTuple):
@@ -62,9 +79,16 @@ def sniff(file: BinaryIO) -> str:
     try:
         import magic
     except ImportError:
-        raise Refusal("libmagic is missing. Tell the operator to run: apt-get install libmagic1") from None
+        raise Refusal(
+            "libmagic is missing. Tell the operator to run: apt-get install libmagic1 (on a Mac: brew install libmagic)"
+        ) from None
     head = os.pread(file.fileno(), _HEAD, 0)
     found = magic.from_buffer(head, mime=True)
     if head[4:8] == b"ftyp" and found not in KNOWN_TYPES.values():  # libmagic knows the family by its brands.
         return "image/heic" if found.startswith("image/hei") else "video/mp4" if "image" not in found else found
-    return found
+    return SVG if found.startswith("text/") and _starts_as_svg(file) else found
+
+
+def _starts_as_svg(file: BinaryIO) -> bool:
+    """libmagic misses an SVG behind a long comment or doctype, and one in UTF-16, which CorelDRAW writes."""
+    return bool(_SVG_START.match(os.pread(file.fileno(), _XML_HEAD, 0).replace(b"\0", b"")))

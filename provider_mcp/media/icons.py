@@ -1,0 +1,111 @@
+"""A site's icons, from its logo."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
+from PIL.PngImagePlugin import PngInfo
+
+from provider_mcp.media import artwork, logo
+from provider_mcp.media.artwork import Artwork
+from provider_mcp.media.cut import Rendition
+from provider_mcp.media.decode import flattened
+from provider_mcp.media.svg import Part
+
+_FAVICON_SIDES, _TOUCH_SIDE, _LARGE_SIDES = (16, 32, 48), 180, (192, 512)
+_SIDE = 1024  # Of the square that they are all reduced from.
+_TOUCH_FILL, _TILE_FILL, _TILE_RADIUS = 0.78, 0.88, 0.16
+_ANY_MARGIN = 0.02
+_LONG = 1.6  # A logo this much wider than high, or the reverse, is too small in a square.
+_FLAT_EDGE = 12
+_WHITE = 255, 255, 255
+Colour = tuple[int, int, int]
+
+
+def write(art: Artwork, outputs: Sequence[BinaryIO], xmp: bytes, may_trim: bool) -> list[Rendition]:
+    """Adds its advice to `art.notes`."""
+    if may_trim:
+        art.trim(least=_ANY_MARGIN)
+    art.notes += _advice(art)
+    in_tabs, on_home_screens = _squares(art.image)
+    small = [_reduced(in_tabs, side) for side in _FAVICON_SIDES]
+    small[-1].save(outputs[0], "ICO", sizes=[each.size for each in small], append_images=small[:-1])
+    facts = PngInfo()
+    if xmp:
+        facts.add_itxt("XML:com.adobe.xmp", xmp.decode())
+    large = [_reduced(on_home_screens, _TOUCH_SIDE), *(_reduced(in_tabs, side) for side in _LARGE_SIDES)]
+    for image, output in zip(large, outputs[1:], strict=False):
+        image.save(output, "PNG", optimize=True, pnginfo=facts)
+    pngs = [Rendition(f"-{image.width}.png", "main", *image.size) for image in large]
+    return [Rendition(".ico", "favicon", *small[-1].size), *pngs]
+
+
+def _squares(image: Image.Image) -> tuple[Image.Image, Image.Image]:
+    """One for tabs, which may be light or dark; and an opaque one, since an iPhone paints transparency black."""
+    if not artwork.is_transparent(image):
+        image = flattened(image)
+        if not (ground := _edge_colour(image)):
+            return _laid_on(None, image, 1), _laid_on(_WHITE, image, 1).convert("RGB")
+        return _laid_on(ground, image, 1), _laid_on(ground, image, _TILE_FILL).convert("RGB")
+    sample = ImageOps.expand(ImageOps.contain(image, (256, 256)), 1)
+    is_light = logo.is_for_dark_pages(sample)
+    ground = logo.DARK if is_light else _WHITE
+    touch = _laid_on(ground, image, _TOUCH_FILL).convert("RGB")
+    if not (is_light or logo.is_for_light_pages(sample)):
+        return _laid_on(None, image, 1), touch
+    tile, corners = _laid_on(ground, image, _TILE_FILL), Image.new("L", (_SIDE, _SIDE))
+    ImageDraw.Draw(corners).rounded_rectangle((0, 0, _SIDE - 1, _SIDE - 1), _TILE_RADIUS * _SIDE, fill=255)
+    tile.putalpha(corners)
+    return tile, touch
+
+
+def _edge_colour(image: Image.Image) -> Colour | None:
+    """The one colour that it has all round, if it has."""
+    pixels = np.asarray(image, np.int16)
+    edge = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    red, green, blue = (int(level) for level in np.median(edge, axis=0))
+    is_flat = np.mean(np.abs(edge - (red, green, blue)).max(axis=-1) <= _FLAT_EDGE) > 0.9
+    return (red, green, blue) if is_flat else None
+
+
+def _laid_on(ground: Colour | None, image: Image.Image, fill: float) -> Image.Image:
+    """In the middle of a square, of whose side it takes the share `fill`."""
+    scale = fill * _SIDE / max(image.size)
+    width, height = (max(1, round(side * scale)) for side in image.size)
+    square = Image.new("RGBA", (_SIDE, _SIDE), ground or 0)
+    fitted = image.convert("RGBA").resize((width, height), Image.Resampling.LANCZOS)
+    square.alpha_composite(fitted, ((_SIDE - width) // 2, (_SIDE - height) // 2))
+    return square
+
+
+def _reduced(square: Image.Image, side: int) -> Image.Image:
+    """Hamming leaves flat colours flat, which keeps a PNG small."""
+    return square.resize((side, side), Image.Resampling.HAMMING)
+
+
+def _advice(art: Artwork) -> list[str]:
+    width, height = art.image.size
+    notes = []
+    if max(width, height) > _LONG * min(width, height):
+        notes.append("It is far from square, so it is tiny in a tab. Give crop for its symbol or first letter.")
+        if symbol := _symbol(art.image):
+            crop = ",".join(f"{round(edge, 3):g}" for edge in artwork.within(art.part, symbol))
+            notes.append(f"[{crop}] may be that.")
+    if max(width, height) < _TOUCH_SIDE:
+        notes.append(f"Only {width}x{height} px, so the large icons are soft. Ask for an SVG or a larger file.")
+    return notes
+
+
+def _symbol(image: Image.Image) -> Part | None:
+    """The roughly square part at the left of a wide logo that the widest gap sets apart from the rest."""
+    marks = artwork.marks_of(image)
+    height, width = marks.shape
+    columns = np.flatnonzero(marks.any(axis=0))
+    gaps = [
+        (int(after - before), int(before + after + 1) // 2)
+        for before, after in pairwise(columns)
+        if after - before > 1 and 0.4 * height < before < _LONG * height
+    ]
+    return (0, 0, max(gaps)[1] / width, 1) if gaps else None

@@ -1,0 +1,32 @@
+"""The markup of a logo, of a vector illustration and of a site's icons."""
+
+from provider_mcp.media.cut import Rendered, Role
+from provider_mcp.site.markup.element import Element
+
+_LOGO_WIDTH, _LOGO_HEIGHT = 240, 96  # In CSS pixels: a size that suits a header with no style at all.
+
+
+def is_one_file(rendered: Rendered, role: Role) -> bool:
+    return role == "logo" or rendered.files[0].ending == ".svg"
+
+
+def image(url: str, rendered: Rendered, role: Role, alt: str) -> Element:
+    """A logo is at the top of every page, so it is not lazy."""
+    (file,) = rendered.files
+    scale = min(1, _LOGO_WIDTH / file.width, _LOGO_HEIGHT / file.height) if role == "logo" else 1
+    width, height = (max(1, round(side * scale)) for side in (file.width, file.height))
+    loading = None if role == "logo" else "lazy"
+    return Element("img", {"src": url + file.ending, "width": width, "height": height, "alt": alt, "loading": loading})
+
+
+def links(url: str, rendered: Rendered) -> list[Element]:
+    """A browser takes the icon nearest to the size that it needs, so a tab loads only the small file."""
+    (favicon,), (touch, *large) = rendered.of("favicon"), rendered.of("main")
+    return [
+        Element("link", {"rel": "icon", "href": url + favicon.ending, "type": "image/x-icon", "sizes": "32x32"}),
+        *(
+            Element("link", {"rel": "icon", "href": url + file.ending, "sizes": f"{file.width}x{file.height}"})
+            for file in large
+        ),
+        Element("link", {"rel": "apple-touch-icon", "href": url + touch.ending}),
+    ]
