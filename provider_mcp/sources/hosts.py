@@ -24,7 +24,8 @@ class MediaHosts:
     def __init__(self, source: Source, network: Network) -> None:
         self._hosts, self._title = source.media_hosts, source.marks.title
         self._whose = self._title + ("'" if self._title.endswith("s") else "'s")
-        self._upstream = Upstream(f"{self._whose} media host", network)
+        # One for each host, so that a pause at one does not stop the others.
+        self._upstreams = {host: Upstream(f"{self._whose} media host", network, key=host) for host in self._hosts}
         self._turns = asyncio.Semaphore(CONNECTIONS)
         self._video_turns = asyncio.Semaphore(VIDEO_TRANSFERS)
 
@@ -35,7 +36,7 @@ class MediaHosts:
             async with video_turn, self._turns, asyncio.timeout(DOWNLOAD_SECONDS):
                 for file in files:
                     with suppress(TooLarge):
-                        await self._upstream.retrying(partial(self._follow, file, into, cap, progress))
+                        await self._upstream(file.url).retrying(partial(self._follow, file, into, cap, progress))
                         return file
         except TimeoutError:
             raise Refusal(
@@ -47,12 +48,18 @@ class MediaHosts:
             "Ask for a narrower one or pick another."
         )
 
+    def is_paused(self, url: str) -> bool:
+        return self._upstream(url).standing.pause is not None
+
+    def _upstream(self, url: str) -> Upstream:
+        return self._upstreams[httpx.URL(url).host]
+
     async def _follow(self, file: File, into: BinaryIO, cap: int, progress: Progress) -> None:
         url = file.url
         for _ in range(MAX_REDIRECTS + 1):
             try:
                 # An image host may pick the format by Accept, whatever the extension.
-                async with self._upstream.open(url, {"Accept": file.media_type}) as response:
+                async with self._upstream(url).open(url, {"Accept": file.media_type}) as response:
                     return await self._save(response, into, cap, progress)
             except Redirected as redirect:
                 url = self._allowed(url, redirect.location)
@@ -73,7 +80,7 @@ class MediaHosts:
         into.truncate()
         total = int(response.headers.get("content-length", 0)) or None
         written = reported = 0
-        async for chunk in self._upstream.chunks(response, cap):
+        async for chunk in self._upstreams[response.url.host].chunks(response, cap):
             written += into.write(chunk)
             if written - reported >= MIB or written == total:
                 reported = written

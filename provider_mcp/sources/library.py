@@ -1,9 +1,11 @@
 """Stock of every source, behind one door: from a search to a token, and from a token to a file and its origin."""
 
+from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 from math import inf
 from tempfile import TemporaryFile
+from time import monotonic
 from typing import BinaryIO, NamedTuple, get_args
 from urllib.parse import urlsplit
 
@@ -30,10 +32,25 @@ class Want(NamedTuple):
     media_type: str | None = None  # None asks for an original to cut from, which need not keep within `width`.
 
 
+class _Allowance:
+    """So many uses in any one minute."""
+
+    def __init__(self, uses: int) -> None:
+        self._used_at = deque([-inf] * uses, maxlen=uses)
+
+    def take(self) -> bool:
+        now = monotonic()
+        if not self._used_at or now - self._used_at[0] < 60:
+            return False
+        self._used_at.append(now)
+        return True
+
+
 class _Shelf(NamedTuple):
     source: Source
     catalog: Catalog
     hosts: MediaHosts
+    stills: _Allowance
 
 
 class Offer:
@@ -91,7 +108,9 @@ class Library:
         self._caps = {"photo": settings.max_photo_bytes, "video": settings.max_video_bytes}
         self._selections = Selections(signing_key)
         self._shelves = {
-            source.marks.provider: _Shelf(source, Catalog(source, key, network), MediaHosts(source, network))
+            source.marks.provider: _Shelf(
+                source, Catalog(source, key, network), MediaHosts(source, network), _Allowance(source.stills_a_minute)
+            )
             for source in SOURCES
             if (key := settings.keys.get(source.marks.key_variable))
         }
@@ -118,7 +137,12 @@ class Library:
         return Offer(shelf, *await shelf.catalog.selected(selection), want, self._caps[selection.kind])
 
     async def media(self, selection: Selection) -> Media:
-        return (await self._shelf(selection.provider).catalog.selected(selection))[0]
+        """For a sheet. Its still is its thumbnail while the host of the sharper one must be spared."""
+        shelf = self._shelf(selection.provider)
+        media, _ = await shelf.catalog.selected(selection)
+        if media.thumbnail and (shelf.hosts.is_paused(media.stills[0]) or not shelf.stills.take()):
+            return media.model_copy(update={"stills": [media.thumbnail]})
+        return media
 
     async def fetch_still(self, provider: str, url: str, into: BinaryIO) -> None:
         shelf = self._shelf(provider)

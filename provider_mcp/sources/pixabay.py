@@ -72,6 +72,7 @@ class _Photo(_Hit):
     # These describe the upload, which only an approved key gets.
     width: Pixels = Field(alias="imageWidth")
     height: Pixels = Field(alias="imageHeight")
+    thumbnail: Maybe[MediaUrl] = Field(None, alias="previewURL")  # 150 px, and the only size on the CDN.
     small: Maybe[MediaUrl] = Field(None, alias="webformatURL")
     large: MediaUrl = Field(alias="largeImageURL")
     full_hd: Maybe[MediaUrl] = Field(None, alias="fullHDURL")
@@ -81,7 +82,7 @@ class _Photo(_Hit):
         longer = max(self.width, self.height)
         sides = (self.small, 640), (self.large, 1280), (self.full_hd, 1920), (self.upload, longer)
         files = [self._file(url, min(side / longer, 1)) for url, side in sides if url]
-        return self._media("photo", files, files[0].url)
+        return self._media("photo", files, files[0].url).model_copy(update={"thumbnail": self.thumbnail})
 
     def _file(self, url: str, scale: float) -> File:
         media_type = "image/png" if url.endswith(".png") else "image/jpeg"
@@ -147,6 +148,7 @@ class Pixabay(Source):
     entries = {"photo": _Photo, "video": _Video}
     sifted_pages = (5, 100)  # It gives no more than 500.
     expiring_links = ("photo",)
+    stills_a_minute = 48  # Photos are reported to share the API's 100 requests a minute. The rest is left for adding.
     plain_errors = True
 
     def search(self, key: str, search: Search, per_page: int, page: int) -> Request:
@@ -161,8 +163,9 @@ class Pixabay(Source):
                 "orientation": orientation,
                 "colors": search.color and _color(search.color),
             }
-        elif search.size:
-            given |= dict.fromkeys(("min_width", "min_height"), _SHORTER_SIDES[search.size])
+        else:
+            shorter_side = _SHORTER_SIDES.get(search.size or "")
+            given |= {"video_type": "film", "min_width": shorter_side, "min_height": shorter_side}
         return self._request(key, search.kind, given)
 
     def listing(self, kind: Kind, reply: dict[str, Any], per_page: int, page: int) -> tuple[Any, bool]:

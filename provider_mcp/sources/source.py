@@ -39,6 +39,7 @@ class Media(Reply):
     duration: int | None = None
     files: list[File]
     stills: list[str]  # For a sheet: one picture, or a video's start, middle and end.
+    thumbnail: str | None = None  # A smaller picture to show instead, from a host with no rate limit.
     ai_made: bool = False
 
 
@@ -76,6 +77,7 @@ class Source(ABC):
     entries: Mapping[Kind, type[Entry]]
     sifted_pages: tuple[int, int]  # How many pages, of what size, a search with a `sieve` may read.
     expiring_links: tuple[Kind, ...] = ()  # The kinds whose links last no longer than the cache.
+    stills_a_minute = 0  # How many stills sheets may fetch before they make do with thumbnails, if it has those.
     plain_errors = False  # Whether its errors are text, which is then given as {"error": text}.
 
     @abstractmethod

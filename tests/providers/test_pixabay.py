@@ -31,7 +31,7 @@ async def test_a_default_search_is_safe_and_within_its_budget(tools, web, kind, 
     found = await tools.ok(f"pixabay_search_{kind}s", query="bread")
     assert (len(found["results"]), found["hasMore"]) == (12, True)
     assert len(tools.text) <= budget
-    assert all(len(each["alt"]) >= 20 and len(each["downloadToken"]) <= 48 for each in found["results"])
+    assert all(len(each["alt"]) >= 20 and len(each["downloadToken"]) <= 32 for each in found["results"])
     (request,) = web.requests
     assert (request.url.params["safesearch"], request.url.params["key"]) == ("true", KEYS[PIXABAY_KEY])
 
@@ -46,6 +46,29 @@ async def test_a_sheet_does_not_take_a_search_over_its_budget(tools, web):
 async def test_a_429_pauses_only_until_the_minute_ends(tools, web, reset, seconds):
     web.reply(API, status=429, text="API rate limit exceeded", headers={"X-RateLimit-Reset": reset})
     assert f"Wait at least {seconds} seconds" in await tools.error(PHOTOS, query="a")
+
+
+async def test_a_video_search_asks_for_footage_and_no_animation(tools, web):
+    await tools.ok(VIDEOS, query="lake")
+    assert web.requests[0].url.params["video_type"] == "film"
+
+
+async def test_a_429_for_photos_stops_neither_videos_nor_the_next_sheet(tools, web):
+    web.reply("pixabay.com/get/", status=429, text="Too many requests")
+    assert "Wait at least 60 seconds" in await tools.download(await first_token(tools), expect="error")
+    for tool in PHOTOS, VIDEOS:
+        found = await tools.ok(tool, query="barn", limit=8, preview=True)
+        assert ("sheet" in found, "unavailable" in found) == (True, False)
+    assert len(web.sent("pixabay.com/get/")) == 1
+
+
+async def test_sheets_leave_half_of_a_minutes_requests_for_adding(tools, web, monkeypatch):
+    for _ in range(5):
+        await tools.ok("pexels_preview_media", download_tokens=[await first_token(tools)] * 12)
+    assert (len(web.sent("_640.jpg")), len(web.sent("_150.jpg"))) == (48, 12)
+    monkeypatch.setattr("provider_mcp.sources.library.monotonic", lambda: time.monotonic() + 61)
+    await tools.ok("pexels_preview_media", download_tokens=[await first_token(tools)])
+    assert len(web.sent("_640.jpg")) == 49
 
 
 async def test_recorded_replies(tools, web):

@@ -32,6 +32,7 @@ def photo(media_id: int) -> dict[str, Any]:
     link = f"https://pixabay.com/get/{media_id}/{int(time.time()) + LINK_SECONDS:x}"
     return _hit(media_id, "photos/cabin-lake-mountains-simulated") | {
         "type": "photo",
+        "previewURL": f"https://cdn.pixabay.com/photo/2026/01/01/{media_id}/cabin-{media_id}_150.jpg",
         "webformatURL": f"{link}_640.jpg",
         "largeImageURL": f"{link}_1280.jpg",
         "imageWidth": width,
@@ -63,6 +64,8 @@ def site(request: Request) -> Response:
 
 
 def cdn(request: Request) -> Response:
+    if thumbnail := re.fullmatch(r"/photo/2026/01/01/(\d+)/cabin-\1_150\.jpg", request.path):
+        return _jpeg(int(thumbnail[1]), 150, 100)
     found = re.fullmatch(rf"/video/2026/01/01/(\d+)_({'|'.join(_VIDEO_SIZES)})\.(mp4|jpg)", request.path)
     if not found:
         return as_html("Not found", 404)
