@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from typing import Any
 
 import uvicorn
@@ -16,10 +17,13 @@ from provider_mcp.core.logs import log
 from provider_mcp.core.models import MAX_REQUEST_BYTES
 from provider_mcp.core.settings import GOOGLE_KEY
 from provider_mcp.sources.registry import PROVIDERS
+from provider_mcp.state.standing import Quota
+from provider_mcp.state.usage import Usage
 from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import TOOLS, Toolbox
 
 HOST = "127.0.0.1"
+DAY_SECONDS = 24 * 3600
 FINISH_SECONDS, SHUTDOWN_SECONDS = 2, 4  # After SIGTERM: for calls to finish, and for the process to end.
 
 
@@ -71,14 +75,22 @@ def health(toolbox: Toolbox) -> dict[str, Any]:
 
 def _provider_status(services: Services) -> dict[str, dict[str, str | int]]:
     """Each configured provider's last outcome and calls left, from the state folder alone."""
-    keys, usage = services.settings.keys, services.usage
-    left = usage.google_calls_left() if GOOGLE_KEY in keys else None
-    of_cap = {} if left is None else {"callsLeft": left, "callsLimit": usage.google_cap}
+    keys = services.settings.keys
+    of_cap = _google_cap(services.usage) if GOOGLE_KEY in keys else {}
     return {
         name: services.network.standing(title, keys[variable]).summary() | (of_cap if variable == GOOGLE_KEY else {})
         for name, (title, variable) in PROVIDERS.items()
         if variable in keys
     }
+
+
+def _google_cap(usage: Usage) -> dict[str, str | int]:
+    if (left := usage.google_calls_left()) is None:
+        return {}
+    now = time.time()
+    midnight = (now // DAY_SECONDS + 1) * DAY_SECONDS
+    quota = Quota(usage.google_cap, left, now, resets_at=midnight if usage.google_cap else None)
+    return quota.summary() | {"capVariable": "NEURAL_LABS_GOOGLE_DAILY_CALLS"}
 
 
 def application(toolbox: Toolbox) -> ASGIApp:

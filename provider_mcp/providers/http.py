@@ -20,7 +20,7 @@ from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.text import megabytes
 from provider_mcp.providers.prices import Sku
 from provider_mcp.state.cache import Cache
-from provider_mcp.state.standing import Quota, Standing, timestamp
+from provider_mcp.state.standing import Outcome, Quota, Standing, timestamp
 from provider_mcp.state.usage import Usage
 
 T = TypeVar("T")
@@ -93,7 +93,7 @@ class Network:
         return httpx.create_ssl_context()
 
     def new_client(self) -> httpx.AsyncClient:
-        limits = httpx.Limits(max_keepalive_connections=2, keepalive_expiry=60)  # Pexels has two media hosts.
+        limits = httpx.Limits(max_keepalive_connections=1, keepalive_expiry=60)
         try:
             client = httpx.AsyncClient(headers=_HEADERS, verify=self._tls, limits=limits)
         except (OSError, ValueError, ImportError, httpx.InvalidURL):
@@ -114,7 +114,7 @@ class Network:
 
 
 class Upstream:
-    """One provider, with connections of its own so that it holds up no other."""
+    """One host of a provider, with connections of its own so that it holds up no other."""
 
     def __init__(self, name: str, network: Network, key: str = "") -> None:
         self.name = name
@@ -170,7 +170,8 @@ class Upstream:
         try:
             return await self._in_time(attempt, billed=bool(billed_as))
         except (KeyRejected, Failing) as error:
-            self.standing.record("failing" if isinstance(error, Failing) else "keyRejected")
+            outcome: Outcome = "failing" if isinstance(error, Failing) else "keyRejected"
+            self.standing.record(outcome, self._network.redactor.text(str(error)))
             raise
 
     async def _in_time(self, attempt: Callable[[], Awaitable[T]], billed: bool) -> T:
@@ -225,6 +226,12 @@ class Upstream:
         client = self._idle.pop() if self._idle else self._network.new_client()
         try:
             async with client.stream(method, url, headers=headers, json=body, timeout=timeout) as response:
+                if response.headers.get("cf-mitigated") == "challenge":  # It may come as a 429, but it lasts.
+                    raise Failing(
+                        f"{self.name} has blocked this server: its firewall, Cloudflare, asks for a check that only a "
+                        "browser can pass, so waiting will not help. Use another provider, and tell the operator to "
+                        "try another network address or to ask the provider to admit this one."
+                    )
                 if (status := response.status_code) == 429:
                     raise await self._rate_limit(response)
                 if status >= 500 or status == 408:

@@ -27,6 +27,16 @@ class Quota(NamedTuple):
     def is_low(self) -> bool:
         return self.holds and self.remaining * 10 < self.limit
 
+    def summary(self) -> dict[str, str | int]:
+        reset = {"resetsAt": timestamp(self.resets_at)} if self.resets_at else {}
+        return {"callsLeft": self.remaining, "callsLimit": self.limit, **reset}
+
+
+class Answer(NamedTuple):
+    outcome: Outcome
+    at: float
+    error: str = ""
+
 
 class Pause(NamedTuple):
     until: float
@@ -35,7 +45,7 @@ class Pause(NamedTuple):
 
 class Standing:
     def __init__(self, cache: Cache, provider: str, key: str) -> None:
-        self._cache = cache
+        self._cache, self._provider = cache, provider
         # Another key is another account, which starts with a clean slate.
         self._prefix = f"{PINNED}{provider} {hashlib.sha256(key.encode()).hexdigest()[:8]}"
 
@@ -50,8 +60,9 @@ class Standing:
         values = self._get("pause")
         return Pause(*values) if values and values[0] > time.time() else None
 
-    def record(self, outcome: Outcome) -> None:
-        self._put("outcome", (outcome, time.time()))
+    def record(self, outcome: Outcome, error: str = "") -> None:
+        """`error` is what the agent was told."""
+        self._put("outcome", Answer(outcome, time.time(), error))
 
     def record_quota(self, quota: Quota) -> None:
         self._put("quota", quota)
@@ -61,15 +72,17 @@ class Standing:
         self.record("rateLimited")
 
     def summary(self) -> dict[str, str | int]:
-        """What is known of `outcome`, `at`, `until`, `callsLeft` and `callsLimit`."""
+        """What is known of `outcome`, `at`, `error`, `until`, `callsLeft`, `callsLimit` and `resetsAt`."""
         known: dict[str, str | int] = {}
-        if last := self._get("outcome"):
-            known |= {"outcome": last[0], "at": timestamp(last[1])}
+        if values := self._get("outcome"):
+            last = Answer(*values)
+            known |= {"outcome": last.outcome, "at": timestamp(last.at), "error": last.error}
         if pause := self.pause:  # Even if a request that was already under way has been answered since.
             known |= {"outcome": "rateLimited", "until": timestamp(math.ceil(pause.until))}
+            known["error"] = f"{self._provider} {pause.why}."
         if (quota := self.quota) and quota.holds:
-            known |= {"callsLeft": quota.remaining, "callsLimit": quota.limit}
-        return known
+            known |= quota.summary()
+        return {name: value for name, value in known.items() if value != ""}
 
     def _get(self, what: str) -> Any:
         return json.loads(self._cache.get(f"{self._prefix} {what}", math.inf) or "null")

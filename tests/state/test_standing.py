@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
@@ -58,6 +59,7 @@ async def test_the_last_outcome_outlasts_a_restart_but_not_the_key(tools, web, s
     await tools.raw("search_gif", query="cat")
     known = await status("klipy")
     assert (known["outcome"], "at" in known, "until" in known) == (outcome, True, code == 429)
+    assert ("error" in known) == (outcome != "answered")
     assert await status("klipy", **{KLIPY_KEY: "another-key"}) == {}
 
 
@@ -88,7 +90,28 @@ async def test_google_has_an_outcome_for_each_api_and_one_cap(start, status):
         await tools.error("google_places_search", query="cafe")
     places = await status("googlePlaces", **wrong)
     assert (places["outcome"], places["callsLeft"], places["callsLimit"]) == ("keyRejected", 499, 500)
-    assert await status("googleGeocoding", **wrong) == {"callsLeft": 499, "callsLimit": 500}
+    assert places["error"] == tools.text.removeprefix("Error: ")
+    assert await status("googleGeocoding", **wrong) == {
+        "callsLeft": 499,
+        "callsLimit": 500,
+        "resetsAt": f"{datetime.now(UTC).date() + timedelta(days=1)}T00:00:00Z",
+        "capVariable": "NEURAL_LABS_GOOGLE_DAILY_CALLS",
+    }
+
+
+async def test_a_cap_of_nothing_never_resets(status):
+    known = await status("googlePlaces", NEURAL_LABS_GOOGLE_DAILY_CALLS="0")
+    assert (known["callsLeft"], "resetsAt" in known) == (0, False)
+
+
+@pytest.mark.parametrize("code", [403, 429, 503])
+async def test_a_firewalls_challenge_is_a_block_and_no_reason_to_wait(tools, web, status, code):
+    web.reply("pixabay.com/api", status=code, html="<h1>Just a moment</h1>", headers={"cf-mitigated": "challenge"})
+    error = await tools.error("pixabay_search_photos", query="lake")
+    assert "has blocked this server" in error and "waiting will not help" in error
+    assert len(web.requests) == 1
+    known = await status("pixabay")
+    assert (known["outcome"], "until" in known) == ("failing", False)
 
 
 async def test_health_does_not_wait_for_a_locked_count(tools, status, monkeypatch):
