@@ -12,6 +12,8 @@ from entrypoint.policy import Policy
 from entrypoint.registration import SERVER_NAME, TRANSPORT
 from entrypoint.service import State
 
+Trouble = Literal["noKey", "keyRejected", "usedUp", "rateLimited", "failing"]
+
 
 class _Reported(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel)
@@ -28,9 +30,24 @@ class Standing(_Reported):
 
     outcome: Literal["answered", "keyRejected", "rateLimited", "failing"] | None = None
     at: datetime | None = None
+    error: str | None = None
     until: datetime | None = None
     calls_left: int | None = None
     calls_limit: int | None = None
+    resets_at: datetime | None = None
+    # The setting behind `calls_limit`, if that is the workspace's own cap.
+    cap_variable: str | None = None
+
+    @property
+    def trouble(self) -> Trouble | None:
+        """Why the next call is not expected to work."""
+        if self.outcome == "keyRejected":
+            return "keyRejected"
+        if self.calls_left == 0:
+            return "usedUp"
+        if self.until:
+            return "rateLimited"
+        return "failing" if self.outcome == "failing" else None
 
 
 class Tool(_Reported):
@@ -51,10 +68,18 @@ class McpHealth(_Reported):
     standings: dict[str, Standing] = Field({}, alias="providerStatus")
     tools: list[Tool] = Field([], alias="toolDetails")
 
+    def standing(self, provider: str) -> Standing:
+        return self.standings.get(provider, Standing())
+
+    def trouble(self, provider: str | None) -> Trouble | None:
+        if provider is None:
+            return None
+        return self.standing(provider).trouble if self.configured[provider] else "noKey"
+
     @property
-    def rejected(self) -> list[str]:
-        """The providers that refused their key."""
-        return [id for id, standing in self.standings.items() if standing.outcome == "keyRejected"]
+    def needs_setting(self) -> bool:
+        """Whether a change of a key or a cap would end some provider's trouble."""
+        return any(self.trouble(provider.id) in ("noKey", "keyRejected", "usedUp") for provider in self.providers)
 
 
 @dataclass(frozen=True)
@@ -99,6 +124,12 @@ class Plugin:
         """The tools that an agent has now."""
         return self.offered if self.mcp == "ready" and self.gateway in ("ready", "unready") else []
 
+    @cached_property
+    def working(self) -> list[str]:
+        """Those of `tools` whose provider is in no trouble."""
+        had = [tool for tool in self.health.tools if tool.name in self.tools]
+        return [tool.name for tool in had if not self.health.trouble(tool.provider)]
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -124,5 +155,6 @@ class Plugin:
                     for id, standing in self.health.standings.items()
                 },
                 "tools": self.tools,
+                "workingTools": self.working,
             },
         }

@@ -42,34 +42,37 @@ NEAR_MISSES = {"/": PAGE, "/settings": PAGE, "/settings/": PAGE} | {f"{path}/": 
 class Denial(NamedTuple):
     status: int
     title: str
-    advice: str
+    advice: tuple[str, ...]
     link: str
-    # A browser keeps sending the token that it has until it gets a 401, which a disabled member gets only here.
-    target: str = f"{PAGE}?again"
+    target: str = PAGE
 
 
-STRANGER = Denial(401, "Sign in", "Give your member name, and your token as the password.", "Sign in")
-REFUSED = Denial(
+# One page for all who are not signed in. When its password box is cancelled, Chromium asks again with no
+# credentials, so a page for a wrong token would never be seen.
+STRANGER = Denial(
     401,
-    "Sign in: that was not accepted",
-    "The name is no member's, or the token is mistyped or has been replaced. The password is the token that "
-    "starts with nlt_. For a new one, ask the operator.",
-    "Try again",
+    "Sign in",
+    (
+        "Give your member name, and as the password your token, which starts with nlt_.",
+        "If you are asked again, the name or the token is mistyped, or the token has been replaced.",
+        "For a new token, or to become a member, ask the operator: the person who runs this workspace.",
+    ),
+    "Sign in",
 )
 DISABLED = Denial(
     403,
     "Access is turned off",
-    "Your membership is disabled. Ask the operator to add you again.",
+    ("Your membership is disabled. Ask the operator, the person who runs this workspace, to add you again.",),
     "Sign in with another token",
+    f"{PAGE}?again",
 )
 UNAVAILABLE = Denial(
     503,
     "Sign-in is unavailable",
-    "The member list cannot be read. The operator will find why in the log.",
+    ("The member list cannot be read. The operator will find why in the log.",),
     "Try again",
-    PAGE,
 )
-NOT_FOUND = Denial(404, "Not found", "Nothing is at this address.", "Go to the plugin page", PAGE)
+NOT_FOUND = Denial(404, "Not found", ("Nothing is at this address.",), "Go to the plugin page")
 
 
 class Workspace(Protocol):
@@ -87,20 +90,28 @@ def _denial_page(denial: Denial) -> Response:
     return _page("denied.html", denial.status, denial=denial)
 
 
-def _admit(request: Request, doorkeeper: Doorkeeper) -> Member | Denial:
+def _admit(request: Request, doorkeeper: Doorkeeper, told_disabled: set[str]) -> Member | Denial:
     try:
         member = doorkeeper.identify(request)
     except Refusal as refusal:
         log.error("%s", refusal)
         return UNAVAILABLE
     if member is None:
-        return REFUSED if {"authorization", "x-forwarded-user"} & set(request.headers) else STRANGER
+        return STRANGER
     if member.active:
         return member
-    return DISABLED._replace(status=401) if "again" in request.query_params else DISABLED
+    # A browser keeps sending the token that it has until it gets a 401. So the link on the DISABLED page earns one
+    # 401, which opens the password box. If the same token is given there, the answer is DISABLED once more.
+    if "again" in request.query_params and member.name in told_disabled:
+        told_disabled.discard(member.name)
+        return DISABLED._replace(status=401)
+    told_disabled.add(member.name)
+    return DISABLED
 
 
 def create_app(workspace: Workspace, doorkeeper: Doorkeeper) -> Starlette:
+    told_disabled: set[str] = set()
+
     async def health(request: Request) -> Response:
         mcp, gateway = (state == "ready" for state in workspace.states())
         ready = mcp and gateway
@@ -111,7 +122,7 @@ def create_app(workspace: Workspace, doorkeeper: Doorkeeper) -> Starlette:
         show: Callable[[Member], Response], deny: Callable[[Denial], Response]
     ) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
-            visitor = await run_in_threadpool(_admit, request, doorkeeper)
+            visitor = await run_in_threadpool(_admit, request, doorkeeper, told_disabled)
             response = show(visitor) if isinstance(visitor, Member) else deny(visitor)
             response.headers.update(HEADERS | (CHALLENGE if response.status_code == 401 else {}))
             return response
@@ -126,7 +137,7 @@ def create_app(workspace: Workspace, doorkeeper: Doorkeeper) -> Starlette:
 
     api = for_members(
         lambda _: JSONResponse({"plugins": [workspace.plugin().as_json()]}),
-        lambda denial: JSONResponse({"error": f"{denial.title}. {denial.advice}"}, denial.status),
+        lambda denial: JSONResponse({"error": " ".join((f"{denial.title}.", *denial.advice))}, denial.status),
     )
     page = for_members(
         lambda member: _page(

@@ -134,6 +134,7 @@ async def test_the_catalog(site):
             "providers": {"acme": True, "zoetrope": False},
             "providerStatus": {"acme": {}},
             "tools": ["find", "record"],
+            "workingTools": ["find", "record"],
         },
     }
 
@@ -196,29 +197,72 @@ async def test_page_and_catalog_show_the_tools_that_an_agent_has_and_why_others_
     assert reason in words(page.body)
 
 
+AT, LATER = "2020-03-01T09:30:00Z", "2099-04-01T00:00:00Z"
+SPENT = {"outcome": "answered", "at": AT, "callsLeft": 0, "callsLimit": 3}
+
+
 @pytest.mark.parametrize(
-    ("standing", "shown"),
+    ("standing", "tile", "remedy"),
     [
-        ({}, "Not called yet Its key is set"),
+        ({}, "Not called yet Its key is set", None),
         (
-            {"outcome": "answered", "at": "2020-03-01T09:30:00Z", "callsLeft": 19990, "callsLimit": 20000},
+            {"outcome": "answered", "at": AT, "callsLeft": 19990, "callsLimit": 20000},
             "Answered at 1 Mar 09:30 UTC 19,990 of 20,000 calls left",
+            None,
         ),
-        ({"outcome": "keyRejected", "at": "2020-03-01T09:30:00Z"}, "Key rejected at 1 Mar 09:30 UTC Check ACME_KEY"),
+        ({"outcome": "rateLimited", "at": AT}, "Was rate-limited at 1 Mar 09:30 UTC", None),
         (
-            {"outcome": "rateLimited", "at": "2020-03-01T09:30:00Z", "until": "2099-04-01T00:00:00Z", "callsLeft": 0},
-            "Rate-limited until 1 Apr 00:00 UTC 0 calls left",
+            {"outcome": "keyRejected", "at": AT, "error": "Billing is <off>."},
+            "Key rejected at 1 Mar 09:30 UTC",
+            "corrects ACME_KEY or its account. The last call was told: Billing is <off>.",
         ),
-        ({"outcome": "failing", "at": "2020-03-01T09:30:00Z"}, "Failing at 1 Mar 09:30 UTC"),
+        (
+            {"outcome": "rateLimited", "at": AT, "until": LATER},
+            "Rate-limited until 1 Apr 00:00 UTC",
+            "Off until 1 Apr 00:00 UTC",
+        ),
+        (
+            {"outcome": "failing", "at": AT, "error": "Acme could not be reached."},
+            "Failing at 1 Mar 09:30 UTC",
+            "doctor --live . The last call was told: Acme could not be reached.",
+        ),
+        (
+            SPENT | {"resetsAt": LATER, "capVariable": "ACME_CAP"},
+            "No calls left until 1 Apr 00:00 UTC 0 of 3 calls left",
+            "daily cap is spent. Off until 1 Apr 00:00 UTC , or until the operator raises ACME_CAP",
+        ),
+        (SPENT, "No calls left 0 of 3 calls left", "quota is spent. Off until it is renewed"),
     ],
 )
-async def test_a_provider_shows_its_last_outcome_with_the_advice_beside_it(site, standing, shown):
+async def test_a_provider_in_trouble_has_its_tools_off_with_the_cause_and_the_remedy(site, standing, tile, remedy):
     site.shown = replace(site.shown, health=health(providerStatus={"acme": standing}))
+    working = ["record"] if remedy else ["find", "record"]
 
-    tiles = [words(tile) for tile in (await site.page()).css(".providers > div")]
+    page, catalog = await site.page(), (await site.catalog())["mcp"]
 
-    assert tiles == [f"Acme {shown}", "Zoetrope No key Set ZOETROPE_KEY"]
-    assert (await site.catalog())["mcp"]["providerStatus"] == {"acme": standing}
+    assert [words(each) for each in page.css(".providers > div")] == [
+        f"Acme {tile}",
+        "Zoetrope No key Set ZOETROPE_KEY",
+    ]
+    assert (remedy or "Acme") in words(page.css_first(".group header"))
+    assert [name.text() for name in page.css(".tools li:not(.off) h5 + code")] == catalog["workingTools"] == working
+    assert f"{len(working)} of 3 available" in words(page.body)
+    assert ("1 of the agents' tools is not working" in words(page.body)) == bool(remedy)
+    assert not (remedy and page.css(".providers .good"))
+    assert (catalog["providerStatus"], catalog["tools"]) == ({"acme": standing}, ["find", "record"])
+
+
+@pytest.mark.parametrize(
+    ("change", "agents"),
+    [({"mcp": "silent"}, "Cut off"), ({"gateway": "offline"}, "Cut off"), ({"gateway": "starting"}, "Waiting")],
+)
+async def test_while_agents_have_no_tools_only_the_child_that_answers_is_green(site, change, agents):
+    site.shown = replace(site.shown, health=health(providerStatus={"acme": {"outcome": "answered"}}), **change)
+
+    page = await site.page()
+
+    assert [each.text() for each in page.css(".good")] == ["Ready"]
+    assert f"Agents {agents}" in words(page.css_first(".tiles"))
 
 
 @pytest.mark.parametrize(
@@ -241,7 +285,7 @@ async def test_every_refusal_links_to_a_way_in(site):
 
     for path, auth, status, title in [
         ("/settings/plugins", None, 401, "Sign in"),
-        ("/settings/plugins", ("editor", "mistyped"), 401, "Sign in: that was not accepted"),
+        ("/settings/plugins", ("editor", "mistyped"), 401, "Sign in"),
         ("/settings/plugins", leaver, 403, "Access is turned off"),
         ("/plugins", None, 404, "Not found"),
     ]:
@@ -252,6 +296,15 @@ async def test_every_refusal_links_to_a_way_in(site):
         # Only a challenge makes a browser ask for another token.
         assert_shut_out(await site.ask(link, auth=auth), 401)
         assert (await site.ask(link, auth=site.login)).status_code == 200
+
+
+async def test_a_disabled_member_is_asked_for_another_token_once_each_time(site):
+    leaver = "leaver", site.members.add("leaver")
+    site.members.disable("leaver")
+
+    statuses = [(await site.ask("/settings/plugins?again", auth=leaver)).status_code for _ in range(4)]
+
+    assert statuses == [403, 401, 403, 401]
 
 
 async def test_a_description_stays_text(site):

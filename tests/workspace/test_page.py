@@ -18,13 +18,14 @@ from tests.workspace.deployment import ENTRY, PAGE, STATUS, Deployment, get, wai
 
 pytestmark = pytest.mark.timeout(400)
 GIVEN_KEYS = {name: key for name, key in KEYS.items() if name != KLIPY_KEY}
-LOOKS = [(1280, "light"), (1280, "dark"), (800, "light"), (390, "dark"), (320, "light")]
-# For each piece of text: its WCAG contrast with what is behind it, and whether it spills out of a box.
+LOOKS = [(1440, "light"), (1280, "dark"), (800, "light"), (390, "dark"), (360, "light"), (320, "light")]
+# For each piece of text: its WCAG contrast with what is behind it, and whether it spills into the padding of a box.
 MEASURE = """() => {
     const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(value => value / 255)
         .map(value => value <= .04045 ? value / 12.92 : ((value + .055) / 1.055) ** 2.4)
         .reduce((sum, value, index) => sum + value * [.2126, .7152, .0722][index], .05);
     const right = it => it.getBoundingClientRect().right;
+    const inside = box => right(box) - parseFloat(getComputedStyle(box).paddingRight);
     const behind = it => {
         const colour = getComputedStyle(it).backgroundColor;
         return colour == "rgba(0, 0, 0, 0)" ? behind(it.parentElement) : colour;
@@ -34,7 +35,7 @@ MEASURE = """() => {
         .map(it => {
             const ratio = light(getComputedStyle(it).color) / light(behind(it));
             const spills = [...document.querySelectorAll(".tiles > div, .tiles, .group, .card")]
-                .some(box => box.contains(it) && right(it) > right(box) + 1);
+                .some(box => box.contains(it) && right(it) > inside(box) + 1);
             return {text: it.textContent, contrast: Math.max(ratio, 1 / ratio), spills};
         });
     return {texts, dark: light(behind(document.body)) < .2, width: document.documentElement.scrollWidth};
@@ -128,6 +129,7 @@ def test_each_provider_shows_its_last_outcome_and_the_page_calls_none(workspace,
     with visit(workspace.login) as (page, _):
         outcomes = {"Google Places": "Answered", "Pexels": "Key rejected", "Pixabay": "Rate-limited"}
         assert outcomes.items() <= tiles(page).items()
+        assert not [name for name in shown_as_available(page) if name.startswith(("pexels", "pixabay"))]
         assert page.get_by_text("499 of 500 calls left").count() == 2
         assert_legible(page, tmp_path)
     assert simulator.traffic()["counts"] == calls
@@ -175,6 +177,7 @@ def test_a_frozen_child_shows_soon_and_the_open_page_recovers_by_itself(workspac
             child.resume()
 
         assert f"{tile}\nNot answering" in text
+        assert "Agents\nCut off" in text
         assert f"0 of {len(TOOLS)} available" in text
         page.get_by_role("status").get_by_text("Ready").wait_for()
 
