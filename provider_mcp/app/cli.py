@@ -199,7 +199,7 @@ def demo(folder: Path | None = None, /) -> None:
 @app.meta.default
 def _with_project(
     *words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)], project: str | None = None
-) -> None:
+) -> object:
     """Places, stock and the owner's own photos for website-building agents.
 
     Args:
@@ -207,7 +207,7 @@ def _with_project(
     """
     if project is not None:
         os.environ["NEURAL_LABS_PROJECT"] = os.path.abspath(os.path.expanduser(project))
-    app(words)
+    return app(words)
 
 
 def main() -> None:
