@@ -26,7 +26,8 @@ _PRIMARIES = {  # The x and y of red, green and blue.
     _DISPLAY_P3: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
 }
 _WHITE_NITS, _PEAK_NITS = 203, 1000  # Of paper and of highlights in HDR, by ITU-R BT.2408.
-_KNEE = 0.5  # Of white's light. HDR below it is shown as it is.
+_PAPER = 0.5  # The share of an ordinary screen's light that HDR's paper white gets.
+_BEND = 0.65  # How far the highlights go on straight before they bend towards the peak.
 _TABLE_LEVEL = 8  # A Hald table of this level has 64 steps a channel.
 
 
@@ -45,7 +46,7 @@ class Colour(NamedTuple):
             raise Refusal("The video is Dolby Vision profile 5, which has no ordinary picture. Use an HLG or SDR copy.")
         usual = BT2020 if is_hdr else BT709 if frame.height >= 720 else BT601
         matrix = _RGB if frame.format.is_rgb else _MATRICES.get(frame.colorspace, usual)
-        primaries = frame.color_primaries if frame.color_primaries in _PRIMARIES else BT2020 if is_hdr else BT709
+        primaries = _known(frame.color_primaries, is_hdr=is_hdr)
         return cls(matrix, FULL if frame.color_range == FULL else LIMITED, primaries, transfer)
 
     @property
@@ -61,14 +62,24 @@ class Colour(NamedTuple):
         """For FFmpeg's haldclut filter: the sRGB colour of each of this clip's RGB values."""
         steps = np.linspace(0, 1, _TABLE_LEVEL**2)
         signal = np.stack(np.meshgrid(steps, steps, steps, indexing="ij")[::-1], axis=-1)
-        light = _TO_LIGHT.get(self.transfer, _srgb)(signal)
-        gamut = np.linalg.solve(_to_xyz(BT709), _to_xyz(self.primaries))
-        light = np.einsum("...j,ij->...i", light, gamut).clip(0)
-        if self.transfer in (_PQ, _HLG):
-            light = _rolled_off(light)
-        shown = np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055).clip(0, 1)
+        shown = to_srgb(signal, self.primaries, self.transfer)
         side = _TABLE_LEVEL**3
         return av.VideoFrame.from_ndarray((shown * 65535).round().astype(np.uint16).reshape(side, side, 3), "rgb48le")
+
+
+def to_srgb(signal: Values, primaries: int, transfer: int) -> Values:
+    """Red, green and blue lie along the last axis, from 0 to 1. Tags that are not known count as sRGB's."""
+    is_hdr = transfer in (_PQ, _HLG)
+    light = _TO_LIGHT.get(transfer, _srgb)(signal)
+    if is_hdr:
+        light = _tone_mapped(light)
+    gamut = np.linalg.solve(_to_xyz(BT709), _to_xyz(_known(primaries, is_hdr=is_hdr)))
+    light = np.einsum("...j,ij->...i", light, gamut).clip(0, 1)
+    return np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def _known(primaries: int, *, is_hdr: bool) -> int:
+    return primaries if primaries in _PRIMARIES else BT2020 if is_hdr else BT709
 
 
 def _to_xyz(primaries: int) -> Values:
@@ -77,12 +88,16 @@ def _to_xyz(primaries: int) -> Values:
     return np.asarray(xyz[:, :3] * np.linalg.solve(xyz[:, :3], xyz[:, 3]))
 
 
-def _rolled_off(light: Values) -> Values:
-    """Bends all from the knee to the peak into what is left below white. Channels keep their ratios, so hues stay."""
-    brightest = light.max(axis=-1, keepdims=True).clip(_KNEE)
-    over, most = (brightest - _KNEE) / (1 - _KNEE), (_PEAK_NITS / _WHITE_NITS - _KNEE) / (1 - _KNEE)
-    bent = (over * (1 + over / most**2) / (1 + over)).clip(max=1)  # Reinhard's curve.
-    return np.asarray(light * (_KNEE + (1 - _KNEE) * bent) / brightest)
+def _tone_mapped(light: Values) -> Values:
+    """As Chromium does it: light up to paper white is dimmed, and the highlights are bent into the room that this
+    leaves. The channels keep their ratios, so hues stay."""
+    peak, along = _PEAK_NITS / _WHITE_NITS, np.linspace(0, 1, 64)[:, None]
+    # A Bézier curve from paper white to the peak, which starts in the direction of the straight part below it.
+    start, end = np.array([1, _PAPER]), np.array([peak, 1])
+    handle = start * (1 + _BEND * (1 / _PAPER - 1))
+    curve = (1 - along) ** 2 * start + 2 * along * (1 - along) * handle + along**2 * end
+    brightest = light.max(axis=-1, keepdims=True).clip(1)
+    return np.asarray(light * np.interp(brightest, curve[:, 0], curve[:, 1]) / brightest)
 
 
 def _srgb(signal: Values) -> Values:

@@ -240,9 +240,9 @@ COLOURS = {
     "P3 tag in PNG": (lambda: tagged_png(P3_FILL, 12), AS_SRGB),
     "P3 tag in AVIF": (lambda: saved(flat(P3_FILL), "AVIF").replace(b"nclx\0\1", b"nclx\0\x0c"), AS_SRGB),
     "P3 tag in 10-bit HEIC": (lambda: deep_heic([level / 255 for level in P3_FILL], 12, 13), AS_SRGB),
-    # ITU-R BT.2408 puts an 18% grey card at 38% of either signal, where white is 203 nits.
-    "PQ": (lambda: deep_heic([0.38] * 3, 9, 16), (100, 100, 100)),
-    "HLG": (lambda: deep_heic([0.38] * 3, 9, 18), (100, 100, 100)),
+    # ITU-R BT.2408 puts an 18% grey card at 38% of either signal. Chromium shows it so.
+    "PQ": (lambda: deep_heic([0.38] * 3, 9, 16), (72, 72, 72)),
+    "HLG": (lambda: deep_heic([0.38] * 3, 9, 18), (72, 72, 72)),
 }
 
 

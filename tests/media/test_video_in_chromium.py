@@ -12,6 +12,8 @@ from playwright.async_api import async_playwright
 from tests.support import clips
 from tests.support.parts import need
 
+pytestmark = pytest.mark.slow
+
 # Only Chromium's GPU path, which visitors have, heeds every tag and has exact matrices. SwiftShader stands in.
 GPU = ["--use-gl=angle", "--use-angle=swiftshader", "--ignore-gpu-blocklist", "--enable-gpu"]
 SRGB = np.array(clips.PATCHES) / 255
@@ -101,18 +103,17 @@ async def test_flat_colours_are_within_5_of_the_source_s(tools, role):
     assert {path: error for path, error in errors.items() if error > 5} == {}
 
 
-async def test_hdr_keeps_its_midtones_and_its_highlights_apart(tools):
-    nits = np.vstack([WIDE[[0, 4, 5]] * 203, WIDE[3] * 203, [[203] * 3, [400] * 3, [1000] * 3]])
-    hdr = {"codec": "libx265", "matrix": 9, "pixels": "yuv420p10le"}
+async def test_hdr_comes_out_as_chromium_shows_the_source(tools):
+    nits = np.vstack([WIDE[[0, 3]] * 203, [[grey] * 3 for grey in (10, 100, 203, 400, 1000)]])
+    hdr = {"codec": "libsvtav1", "matrix": 9, "pixels": "yuv420p10le"}  # Chromium has no HEVC without a real GPU.
     sources = {"pq": coloured(pq(nits), (9, 9, 16), **hdr), "hlg": coloured(hlg(nits), (9, 9, 18), **hdr)}
-    sources["dolby-vision"] = clips.with_dolby_vision(sources["hlg"])
+    sources["dolby-vision"] = clips.with_dolby_vision(coloured(hlg(nits), (9, 9, 18), **hdr | {"codec": "libx265"}))
     for name, body in sources.items():
         await clips.add(tools, body, name)
-    for path, image in (await seen(tools, files(sources))).items():
-        *midtones, skin, paper, bright, peak = clips.read_stripes(image)
-        assert abs(np.array(midtones) - np.array(clips.PATCHES)[[0, 4, 5]]).max() <= 5, path
-        assert skin / skin[0] == pytest.approx(SRGB[3] / SRGB[3][0], abs=0.03), path
-        assert 220 < paper.min() <= paper.max() < bright.min() - 8 < peak.min() - 16, path
+    shown = await seen(tools, [*files(sources), "../pq.MOV", "../hlg.MOV"])
+    for name, source in ("pq", "pq"), ("hlg", "hlg"), ("dolby-vision", "hlg"):
+        for path in files([name]):
+            assert abs(clips.read_stripes(shown[path]) - clips.read_stripes(shown[f"../{source}.MOV"])).max() <= 8, path
 
 
 async def test_each_display_matrix_comes_out_as_chromium_shows_the_source(tools):

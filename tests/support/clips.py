@@ -84,6 +84,7 @@ def clip(frames, *, rate=25, times=None, codec="libx264", container="mp4", prepa
     settings = {
         "libx264": {"preset": "veryfast", "crf": "12", "g": "25"},
         "libx265": {"preset": "ultrafast", "crf": "8", "g": "25", "x265-params": "log-level=none"},
+        "libsvtav1": {"preset": "10", "crf": "10"},
     }.get(codec, {})
     with av.open(output, "w", container) as file:
         stream = file.add_stream(codec, rate=rate, options=settings | (options or {}))
