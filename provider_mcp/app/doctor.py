@@ -16,6 +16,8 @@ from provider_mcp.sources.registry import KEY_VARIABLES
 from provider_mcp.state.usage import tab_for
 from provider_mcp.store.content import sniff
 from provider_mcp.store.folder import open_root
+from provider_mcp.store.paths import show
+from provider_mcp.store.project import open_project
 from provider_mcp.store.staging import Staged
 from provider_mcp.tools.definition import PROVIDER_KEYS
 from provider_mcp.tools.services import Services
@@ -39,10 +41,11 @@ async def examine(live: bool) -> list[Check]:
     for name in KEY_VARIABLES:
         missing = "missing, so its tools are not listed. Set it in .env (see .env.example), then chmod 600 .env"
         checks.append(Check("ok", name, "set") if name in settings.keys else Check("warn", name, missing))
-    checks += [
-        _tried("libmagic", _libmagic),
-        _folder("projects root", settings.projects_root, lambda: _projects_root(settings)),
-    ]
+    checks.append(_tried("libmagic", _libmagic))
+    if project := settings.project:
+        checks.append(_folder("project", project, lambda: _project(project)))
+    else:
+        checks.append(_folder("projects root", settings.projects_root, lambda: _projects_root(settings)))
     try:
         services = Services(settings)
     except Refusal as error:
@@ -92,6 +95,11 @@ def _libmagic() -> str:
             fix = "apt-get install --reinstall libmagic-mgc (on a Mac: brew reinstall libmagic)"
             raise Refusal(f"Its type database is missing. Run: {fix}")
     return "works"
+
+
+def _project(path: Path) -> str:
+    with open_project(path) as project, Staged(project, project.layout.assets):
+        return f"{path} is writable; media goes to {show(project.layout.assets)}"
 
 
 def _projects_root(settings: Settings) -> str:

@@ -33,3 +33,14 @@ async def test_a_nearly_full_disk_warns(tmp_path, monkeypatch):
     (check,) = [check for check in await examine(live=False) if check.subject == "state folder"]
     assert check.state == "warn"
     assert "only 5 MiB is free" in check.detail
+
+
+def test_one_project_is_checked_in_place_of_the_projects_root(run, tmp_path):
+    (tmp_path / "My_Site/public").mkdir(parents=True)
+    no_root = {"NEURAL_LABS_PROJECTS_ROOT": str(tmp_path / "absent")}
+    unknown = run("doctor", "--project", "My_Site", **no_root)
+    assert unknown.returncode == 1 and 'site = "public"' in unknown.stdout
+
+    (tmp_path / "My_Site/neural-labs.toml").write_text('site = "public"')
+    known = run("doctor", "--project", "My_Site", **no_root)
+    assert known.returncode == 0 and "media goes to public/assets" in known.stdout
