@@ -7,16 +7,21 @@ import base64
 import io
 import json
 import re
+import shlex
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image
 
 from tests.clients.model import scripted
 from tests.support.parts import PATH, ROOT, need
+from tests.support.source import UVX
 from tests.workspace.enclosure import enclosure
+
+SKILL = "neural-labs-tools:neural-labs-tools"
 
 
 class Shown(NamedTuple):
@@ -24,9 +29,16 @@ class Shown(NamedTuple):
     pictures: list
 
 
+class Release(NamedTuple):
+    """A git repository of the project, and a cache from which uv can install it with no network."""
+
+    repository: Path
+    cache: Path
+
+
 def manual(heading):
-    """The code blocks of a section of docs/configuration.md."""
-    section = (ROOT / "docs/configuration.md").read_text().partition(f"### {heading}\n")[2].partition("\n#")[0]
+    """The code blocks of a section of docs/install.md."""
+    section = (ROOT / "docs/install.md").read_text().partition(f"\n## {heading}\n")[2].partition("\n#")[0]
     return re.findall(r"^```\w+\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
 
 
@@ -37,23 +49,36 @@ def picture(encoded):
 class Agent:
     """Works in a project's folder, with an empty home and none of this process's environment."""
 
-    def __init__(self, home, project, simulator):
+    def __init__(self, home, project, simulator, release):
         need(self.program)
         self.home, self.project = home, project
         self.request = None  # The latest that the model got.
-        self._key = simulator.env["PEXELS_API_KEY"]
+        self._placeholders = {
+            "YOUR_KEY": simulator.env["PEXELS_API_KEY"],
+            "/srv/projects": str(project.parent),
+            "git+REPOSITORY_URL": f"git+{release.repository.as_uri()}",
+            "REPOSITORY_URL": shlex.quote(str(release.repository)),
+        }
         network = {name: simulator.env[name] for name in ("HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")}
         self.environment = network | {"HOME": str(home), "PATH": f"{home / 'bin'}:{PATH}"}
-        command = home / "bin/provider-mcp"
-        command.parent.mkdir()
-        command.write_text(f'#!/bin/sh\nPYTHONPATH="{ROOT}" exec "{sys.executable}" -P -m provider_mcp "$@"\n')
-        command.chmod(0o755)
+        self._launcher("provider-mcp", f'PYTHONPATH="{ROOT}" exec "{sys.executable}" -P -m provider_mcp')
+        self._launcher("uvx", f'exec "{UVX}" --offline --cache-dir "{release.cache}" --python "{sys.executable}"')
+
+    def _launcher(self, name, command):
+        path = self.home / "bin" / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f'#!/bin/sh\n{command} "$@"\n')
+        path.chmod(0o755)
+
+    def _filled_in(self, block):
+        for placeholder, value in self._placeholders.items():
+            block = block.replace(placeholder, value)
+        return block
 
     def take_turn(self, script):
         with scripted(script, self.done()) as address, enclosure() as enclosed:
-            set_up, run = manual(self.heading)
-            set_up = set_up.replace("YOUR_KEY", self._key).replace("/srv/projects", str(self.project.parent))
-            commands = f"cd {self.project}\n{self.prepare(set_up, address)}\n{run}"
+            *set_up, run = map(self._filled_in, manual(self.heading))
+            commands = f"cd {shlex.quote(str(self.project))}\n{self.prepare(address, *set_up)}\n{run}"
             streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
             ran = subprocess.run([*enclosed, "sh", "-ec", commands], env=self.environment, text=True, **streams)
         assert ran.returncode == 0, ran.stdout
@@ -62,22 +87,26 @@ class Agent:
 
 class ClaudeCode(Agent):
     program, heading = "claude", "Claude Code"
+    server = "plugin_neural-labs-tools_media"
 
-    def prepare(self, set_up, address):
+    def prepare(self, address, install):
         self.environment |= {
             "ANTHROPIC_BASE_URL": address,
             "ANTHROPIC_API_KEY": "not-a-key",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
-        return set_up
+        return install
 
     def done(self):
         return self._reply({"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}, "end_turn")
 
     def call(self, tool, arguments):
-        name = f"mcp__neural-labs-tools__{tool}"
+        name = f"mcp__{self.server}__{tool}"
         yield from self._use("ToolSearch", query=f"select:{name}")
         return (yield from self._use(name, **arguments))
+
+    def read_skill(self):
+        yield from self._use("Skill", skill=SKILL)
 
     def write(self, path, text):
         yield from self._use("Write", file_path=str(self.project / path), content=text)
@@ -110,6 +139,10 @@ class ClaudeCode(Agent):
         ]
 
 
+class ClaudeCodeWithManyProjects(ClaudeCode):
+    heading, server = "Many projects in one folder", "neural-labs-tools"
+
+
 class Codex(Agent):
     """With its default model, which calls tools from JavaScript."""
 
@@ -117,11 +150,11 @@ class Codex(Agent):
     namespace = "mcp__neural_labs_tools"
     choice = ""
 
-    def prepare(self, set_up, address):
+    def prepare(self, address, install, config):
         provider = f'model_provider = "scripted"\nmodel_providers.scripted = {{name = "s", base_url = "{address}"}}'
         (self.home / ".codex").mkdir()
-        (self.home / ".codex/config.toml").write_text(f"{self.choice}\n{provider}\n{set_up}")
-        return "git init -q"
+        (self.home / ".codex/config.toml").write_text(f"{self.choice}\n{provider}\n{config}")
+        return f"git init -q\n{install}"
 
     def done(self):
         return self._reply(
@@ -134,6 +167,12 @@ class Codex(Agent):
 
     def write(self, path, text):
         return self._run(f"text(await tools.apply_patch({json.dumps(self._patch(path, text))}))")
+
+    def read_skill(self):
+        """Codex lists each skill's file, and leaves the reading to the model."""
+        command = {"cmd": "cat ~/.codex/plugins/cache/neural-labs/neural-labs-tools/*/entrypoint/skill/SKILL.md"}
+        yield from self._run(f"text((await tools.exec_command({json.dumps(command)})).output)")
+        assert f"- {SKILL}: " in json.dumps(self.request)
 
     def _run(self, code):
         return self._use(type="custom_tool_call", name="exec", input=f'// @exec: {{"yield_time_ms": 120000}}\n{code}')
