@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
 
 from provider_mcp.media import avif, webp
 from provider_mcp.media.decode import flattened
@@ -16,7 +16,7 @@ Writer = Callable[[BinaryIO], None]
 _AVIF = {"format": "AVIF", "subsampling": "4:4:4", "speed": 6, "max_threads": 1, "autotiling": False}
 _JPEG = {"format": "JPEG", "optimize": True, "progressive": True}
 _PHOTO: dict[Kind, dict[str, Any]] = {
-    "avif": _AVIF | {"quality": 60},
+    "avif": _AVIF | {"quality": 52, "speed": 7},
     "webp": {"format": "WEBP", "quality": 80},
     "jpg": _JPEG | {"quality": 82},
 }
@@ -27,6 +27,7 @@ _DRAWING: dict[Kind, dict[str, Any]] = {
     "jpg": _JPEG | {"quality": 90, "subsampling": "4:4:4"},
 }
 _FLAT = 0.8
+_GROUND, _FEW_INKS, _THIN_LINES = 0.4, 0.5, 0.2  # The least shares that make lettering.
 
 
 def is_drawing(image: Image.Image) -> bool:
@@ -35,6 +36,24 @@ def is_drawing(image: Image.Image) -> bool:
     pixels = np.asarray(sample)
     _, counts = np.unique(pixels[pixels[..., 3] > 0, :3].astype(np.int32) @ (1, 1 << 8, 1 << 16), return_counts=True)
     return bool(len(counts) < 2048 and np.sort(counts)[-16:].sum() >= _FLAT * counts.sum())
+
+
+def is_coloured_lettering(image: Image.Image) -> bool:
+    """Whether thin lines of few colours stand on a plain ground, even under a JPEG's noise.
+
+    A photo's encoding keeps colour at half the size, which would smear them.
+    """
+    if image.mode != "RGB":
+        return False
+    sample = np.asarray(image.resize((min(image.width, 200), min(image.height, 200)), Image.Resampling.NEAREST))
+    coarse = (sample // 16).astype(np.int32) @ (1, 16, 256)
+    ground, *inks = np.sort(np.bincount(coarse.ravel()))[::-1][:16] / coarse.size
+    if not _GROUND <= ground < 1 or sum(inks) < _FEW_INKS * (1 - ground):
+        return False
+    colours = image.reduce(max(1, min(image.width // 828, image.height))).convert("YCbCr")
+    halved = colours.reduce(2).resize(colours.size, Image.Resampling.BILINEAR)
+    smeared = np.asarray(ImageChops.difference(colours, halved))[..., 1:].max(-1) > 8
+    return bool(smeared.mean() >= _THIN_LINES * (1 - ground))
 
 
 def writers(image: Image.Image, sizes: Sequence[Size], kind: Kind, xmp: bytes, *, drawing: bool) -> list[Writer]:

@@ -2,42 +2,68 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import BinaryIO
 
 from PIL import Image
 
-from provider_mcp.media import encode, framing, headline, logo, plan
+from provider_mcp.media import encode, framing, headline, logo, plan, portrait
 from provider_mcp.media.cut import Cut, Rendered, Rendition, Slot
 from provider_mcp.media.decode import Picture
-from provider_mcp.media.plan import Span
-from provider_mcp.media.subject import Subject
+from provider_mcp.media.plan import Box, Crop
+from provider_mcp.media.subject import Subject, cropped
 
 _SPARE = 1.15  # Decoding at a fraction of the size is quick but coarse, so Lanczos gets this much to reduce.
 _SHARP_HERO, _SHARP_PHONE = 1440, 720
 _MIDDLE = 0.5, 0.5
+_KEPT = 0.8  # A face counts as kept if this much of it is in the crop.
 
 
 def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> Rendered:
     """Writes the renditions to the first of `outputs`."""
-    picture = Picture(source, cut.rotate, cut.crop)
+    picture, note = Picture(source, cut.rotate, cut.crop), None
+    if cut.role == "portrait":
+        picture, focus, note = portrait.framed(picture, plan.aspect_of(picture.size, cut), cut.focus)
+        cut = replace(cut, focus=focus)
     crops = plan.crops(picture.size, cut)
     image = picture.decode(scale=_SPARE * max(crop.sizes[-1].width / crop.window.width for crop in crops.values()))
     is_hero = cut.role == "hero"
     is_cropped = any(crop.window != picture.size for crop in crops.values())
     subject = cut.focus or Subject(image, closely=is_hero or is_cropped)
     boxes, position = framing.frame(picture.size, crops, subject)
-    drawing = picture.is_lossless and encode.is_drawing(image)
-    # A portrait is cropped even on a plain ground, but a mascot's face does not make a logo one.
+    drawing = (picture.is_lossless and encode.is_drawing(image)) or encode.is_coloured_lettering(image)
+    # A person is cropped even on a plain ground, but a mascot's face does not make a logo one.
     may_be_logo = isinstance(subject, Subject) and (not subject.faces or (drawing and image.mode == "RGBA"))
     parts: dict[Slot, Image.Image]
     if may_be_logo and crops["main"].window != picture.size and logo.is_cut_by(image, boxes["main"], drawing=drawing):
         crops, position = plan.crops(plan.padded(picture.size, cut), cut), _MIDDLE
         parts = {slot: logo.whole(image, crop.sizes[-1]) for slot, crop in crops.items() if slot != "fallback"}
     else:
-        parts = {slot: _part(image, *box) for slot, box in boxes.items() if slot != "fallback"}
+        parts = {slot: cropped(image, box) for slot, box in boxes.items() if slot != "fallback"}
     if cut.role == "social" and drawing:
         parts["main"] = logo.made_visible(parts["main"])
+    files = _write(outputs, parts, crops, cut, xmp, drawing=drawing)
 
+    if not is_hero:
+        # Pages fit a logo with `object-fit: contain`, under which a position would push it aside.
+        is_centred = cut.role == "social" or (may_be_logo and (drawing or image.mode == "RGBA"))
+        return Rendered(files, None if is_centred else position, note=note)
+    faces = [face.box for face in (subject if isinstance(subject, Subject) else Subject(image, closely=True)).faces]
+    scenes = {slot: _scene(part, boxes[slot], faces) for slot, part in parts.items()}
+    text = headline.advice(scenes["main"], scenes.get("phone", scenes["main"]), position)
+    notes = _softness(crops), None if cut.focus else _lost_faces(faces, boxes)
+    return Rendered(files, position, text, note=" ".join(filter(None, notes)) or None)
+
+
+def _write(
+    outputs: Sequence[BinaryIO],
+    parts: dict[Slot, Image.Image],
+    crops: dict[Slot, Crop],
+    cut: Cut,
+    xmp: bytes,
+    *,
+    drawing: bool,
+) -> tuple[Rendition, ...]:
     files, writers = [], []
     for slot, crop in crops.items():
         kind = _kind(cut, slot)
@@ -47,34 +73,29 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     with ThreadPoolExecutor(2) as threads:
         order = sorted(range(len(files)), key=lambda n: -files[n].width * files[n].height)
         list(threads.map(lambda n: writers[n](outputs[n]), order))
-
-    if not is_hero:
-        # Pages fit a logo with `object-fit: contain`, under which a position would push it aside.
-        is_centred = cut.role == "social" or (may_be_logo and (drawing or image.mode == "RGBA"))
-        return Rendered(tuple(files), None if is_centred else position)
-    left, right = boxes["main"][0]
-    found = (subject if isinstance(subject, Subject) else Subject(image, closely=True)).faces
-    faces = [Span((face.left - left) / (right - left), (face.right - left) / (right - left)) for face in found]
-    text = headline.advice(parts["main"], parts.get("phone", parts["main"]), faces, position[0])
-    return Rendered(tuple(files), position, text, note=_softness({slot: crops[slot].window.width for slot in crops}))
-
-
-def _softness(widths: dict[Slot, int]) -> str | None:
-    if widths["main"] < _SHARP_HERO:
-        return f"Only {widths['main']} px wide: soft on a large screen. Prefer 1920 or more."
-    if widths.get("phone", _SHARP_PHONE) < _SHARP_PHONE:
-        return f"The phone crop is only {widths['phone']} px wide, so soft. Prefer a taller photo."
-    return None
-
-
-def _part(image: Image.Image, across: Span, down: Span) -> Image.Image:
-    width, height = (
-        max(1, round((end - start) * side)) for (start, end), side in zip((across, down), image.size, strict=True)
-    )
-    left = min(round(across.start * image.width), image.width - width)
-    top = min(round(down.start * image.height), image.height - height)
-    return image if (width, height) == image.size else image.crop((left, top, left + width, top + height))
+    return tuple(files)
 
 
 def _kind(cut: Cut, slot: Slot) -> encode.Kind:
     return "jpg" if cut.role == "social" else "webp" if slot == "fallback" else cut.format or "avif"
+
+
+def _scene(part: Image.Image, box: Box, faces: Sequence[Box]) -> headline.Scene:
+    return headline.Scene([part], [(box[0].relative(across), box[1].relative(down)) for across, down in faces])
+
+
+def _softness(crops: dict[Slot, Crop]) -> str | None:
+    if (width := crops["main"].window.width) < _SHARP_HERO:
+        return f"Only {width} px wide: soft on a large screen. Prefer 1920 or more."
+    if "phone" in crops and (width := crops["phone"].window.width) < _SHARP_PHONE:
+        return f"The phone crop is only {width} px wide, so soft. Prefer a taller photo."
+    return None
+
+
+def _lost_faces(faces: Sequence[Box], boxes: dict[Slot, Box]) -> str | None:
+    for slot, box in boxes.items():
+        kept = sum(plan.overlap(face, box) >= _KEPT for face in faces)
+        if len(faces) > max(1, kept):
+            name, remedy = ("phone crop", "a wider phone_aspect") if slot == "phone" else ("crop", "another aspect")
+            return f"The {name} keeps {kept} of {len(faces)} faces. Give {remedy}, or choose with focus."
+    return None

@@ -10,9 +10,13 @@ WIDTHS: dict[Role, tuple[int, ...]] = {
     "hero": (480, 828, 1280, 1920, 2560),
     "content": (480, 828, 1280, 1920),
     "card": (480, 828, 1280),
+    "portrait": (480, 828),
     "social": (1200,),
 }
-_ASPECTS: dict[Role, float] = {"card": 4 / 3, "social": 1200 / 630}
+_ASPECTS: dict[Role, float] = {"card": 4 / 3, "portrait": 1, "social": 1200 / 630}
+_FALLBACK_WIDTHS: dict[Role, int] = {"hero": 1280, "content": 1280, "card": 828, "portrait": 480}
+_WIDE_HERO = 3 / 2  # The shape that wide screens get of an upright photo.
+_NEXT_WIDTH = 1.1  # A width is left out if the widest file is less than this many times as wide.
 VIDEO_WIDTH = 1280
 VIDEO_BYTES = 12 * 1024 * 1024
 MAX_PIXELS = 52_000_000  # Of a video's frame.
@@ -37,6 +41,14 @@ class Span(NamedTuple):
     def length(self) -> float:
         return self.end - self.start
 
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+    def relative(self, other: "Span") -> "Span":
+        """`other` in fractions of this span. It undoes `part`."""
+        return Span((other.start - self.start) / self.length, (other.end - self.start) / self.length)
+
     def part(self, inner: "Span") -> "Span":
         """`inner` is in fractions of this span."""
         return Span(self.start + inner.start * self.length, self.start + inner.end * self.length)
@@ -50,6 +62,14 @@ def box_of(edges: Edges | None) -> Box:
     """None stands for the whole picture."""
     left, top, right, bottom = edges or (0, 0, 1, 1)
     return Span(left, right), Span(top, bottom)
+
+
+def overlap(box: Box, other: Box) -> float:
+    """The share of `box` that lies in `other`."""
+    return math.prod(
+        max(0, min(own.end, span.end) - max(own.start, span.start)) / own.length
+        for own, span in zip(box, other, strict=True)
+    )
 
 
 class Crop(NamedTuple):
@@ -66,27 +86,38 @@ def width_to_fetch(source: Size) -> int:
 
 def crops(source: Size, cut: Cut) -> dict[Slot, Crop]:
     """The largest windows of the shapes asked for. A small photo ends at its own width, but `social` has one size."""
-    aspect = _aspect(source, cut)
+    aspect = aspect_of(source, cut)
     window = largest_window(source, aspect)
     widest = WIDTHS["social"][0] if cut.role == "social" else window.width
     planned: dict[Slot, Crop] = {"main": Crop(window, _ladder(WIDTHS[cut.role], widest, aspect))}
-    phone = cut.phone_aspect or ((3, 4) if cut.role == "hero" and aspect > 1 and cut.format != "webp" else "none")
+    has_phone_crop = _is_upright_hero(source, cut) or (cut.role == "hero" and aspect > 1 and cut.format != "webp")
+    phone = cut.phone_aspect or ((3, 4) if has_phone_crop else "none")
     if phone != "none":
         narrow = largest_window(source, shape := phone[0] / phone[1])
         planned["phone"] = Crop(narrow, _ladder(_PHONE_WIDTHS, _widest_for_phones(source, narrow), shape))
     if cut.role != "social" and cut.format != "webp":
-        planned["fallback"] = Crop(window, _ladder([828 if cut.role == "card" else 1280], widest, aspect))
+        sizes = planned["main"].sizes
+        wide_enough = [size for size in sizes if size.width >= _FALLBACK_WIDTHS[cut.role]]
+        planned["fallback"] = Crop(window, wide_enough[:1] or sizes[-1:])
     return planned
 
 
 def padded(source: Size, cut: Cut) -> Size:
     """The least size of the shape asked for that holds all of a picture."""
-    (width, height), aspect = source, _aspect(source, cut)
+    (width, height), aspect = source, aspect_of(source, cut)
     return Size(max(width, round(height * aspect)), max(height, round(width / aspect)))
 
 
-def _aspect(source: Size, cut: Cut) -> float:
-    return cut.aspect[0] / cut.aspect[1] if cut.aspect else _ASPECTS.get(cut.role, source.width / source.height)
+def aspect_of(source: Size, cut: Cut) -> float:
+    """Of the main crop."""
+    if cut.aspect:
+        return cut.aspect[0] / cut.aspect[1]
+    return _WIDE_HERO if _is_upright_hero(source, cut) else _ASPECTS.get(cut.role, source.width / source.height)
+
+
+def _is_upright_hero(source: Size, cut: Cut) -> bool:
+    """A wide screen would hide most of such a photo, so it gets a wide crop, and a phone gets the upright one."""
+    return cut.role == "hero" and source.width <= source.height and not cut.aspect and cut.phone_aspect != "none"
 
 
 def largest_window(source: Size, aspect: float) -> Size:
@@ -103,6 +134,6 @@ def _widest_for_phones(source: Size, window: Size) -> int:
 
 
 def _ladder(steps: Sequence[int], widest: int, aspect: float) -> list[Size]:
-    widest = max(1, int(min(widest, math.sqrt(_FILE_PIXELS * aspect), _FILE_HEIGHT * aspect)))
-    widths = sorted({min(step, widest) for step in steps})
+    widest = max(1, int(min(widest, steps[-1], math.sqrt(_FILE_PIXELS * aspect), _FILE_HEIGHT * aspect)))
+    widths = [*(step for step in steps if step * _NEXT_WIDTH <= widest), widest]
     return [Size(width, min(max(1, round(width / aspect)), _FILE_HEIGHT)) for width in widths]

@@ -8,9 +8,11 @@ from contextlib import suppress
 from itertools import chain, product
 from typing import Any, BinaryIO
 
+import numpy as np
 from PIL import Image, ImageChops, ImageCms, ImageFilter
 
 CodePoints = tuple[int, int]  # Primaries and transfer, by ITU-T H.273.
+_TABLE_STEPS = 64
 _HEADER_BYTES = 1 << 16
 _TAGS = {"AVIF": re.compile(rb"colrnclx\0(.)\0(.)", re.S), "PNG": re.compile(rb"\0\0\0\x04cICP(.)(.)", re.S)}
 _UNSPECIFIED, _PQ, _HLG = 2, 16, 18
@@ -61,14 +63,11 @@ def converted(image: Image.Image, info: Mapping[Any, Any], tags: CodePoints | No
 
 def _table(primaries: int, transfer: int) -> ImageFilter.Color3DLUT:
     """The one that clips get, so that a phone's HDR photos and videos match."""
-    import av  # Slow to load, and audits and sheets seldom need it.
+    from provider_mcp.media.video_colour import to_srgb  # Slow to load, and audits and sheets seldom need it.
 
-    from provider_mcp.media.video_colour import Colour
-
-    frame = av.VideoFrame(2, 2, "rgb24")
-    frame.color_primaries, frame.color_trc = primaries, transfer
-    colours = Colour.of(frame).table().to_ndarray().reshape(-1, 3) / 65535
-    return ImageFilter.Color3DLUT(round(len(colours) ** (1 / 3)), colours)
+    steps = np.linspace(0, 1, _TABLE_STEPS)
+    signal = np.stack(np.meshgrid(steps, steps, steps, indexing="ij")[::-1], axis=-1)
+    return ImageFilter.Color3DLUT(_TABLE_STEPS, to_srgb(signal, primaries, transfer).reshape(-1, 3))
 
 
 def _encoded(light: float) -> float:

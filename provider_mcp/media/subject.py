@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter
 
 from provider_mcp.media import yunet
-from provider_mcp.media.decode import flattened
-from provider_mcp.media.plan import Span
+from provider_mcp.media.decode import flattened, pixel_edges
+from provider_mcp.media.plan import Box, Span
 
 Axis = Literal[0, 1]  # Across, down.
 Values = NDArray[np.float64]
@@ -63,7 +63,7 @@ class Subject:
         return best, (1 - length) * (before / (before + after) if before + after else 0.5)
 
     def _spans(self, axis: Axis) -> list[Span]:
-        return [Span(face[axis], face[axis + 2]) for face in self.faces]
+        return [face.box[axis] for face in self.faces]
 
 
 def _room(face: Span, axis: Axis, starts: Values, length: float) -> Values:
@@ -115,6 +115,11 @@ def detail(image: Image.Image) -> Image.Image:
     """How far each point of a small grey copy is from its neighbours."""
     grey = shrunk(image, _LOOK).convert("L")
     return ImageChops.difference(grey, grey.filter(ImageFilter.BoxBlur(2)))
+
+
+def cropped(image: Image.Image, box: Box) -> Image.Image:
+    edges = pixel_edges(box, image.size)
+    return image if edges == (0, 0, *image.size) else image.crop(edges)
 
 
 def shrunk(image: Image.Image, pixels: int) -> Image.Image:

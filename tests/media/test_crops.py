@@ -1,5 +1,6 @@
 """What crops keep, and where a headline is advised to go."""
 
+import io
 import re
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks import faces
+from provider_mcp.media import headline, photo, plan
+from provider_mcp.media.cut import Cut
 from tests.support.pictures import BLUE, RED, added, colour, halves, needs_stock, saved, with_face
 
 WALL = 90, 130, 160
@@ -117,7 +120,9 @@ def busy_but(third, fill):
 )
 async def test_text_goes_on_the_calm_third_with_no_needless_scrim(tools, third, fill, area, color):
     result, _ = await added(tools, saved(busy_but(third, fill), "PNG"), role="hero", phone_aspect="none")
-    assert result["text"] == {"area": area, "color": color, "scrim": 0, "phoneScrim": pytest.approx(0.5, abs=0.06)}
+    expected = {"area": area, "color": color, "scrim": 0, "overlay": "none"}
+    assert {key: result["text"][key] for key in expected} == expected
+    assert result["text"]["phoneScrim"] == pytest.approx(0.5, abs=0.06)
 
 
 async def test_the_scrim_is_the_least_that_gives_the_contrast(tools):
@@ -133,3 +138,66 @@ async def test_text_avoids_a_face_and_a_phone_gets_its_own_scrim(tools):
     result, _ = await added(tools, saved(with_face(source, 150, 300, 120)), role="hero")
     assert result["text"]["area"] != "left"
     assert result["text"]["scrim"] == 0 < result["text"]["phoneScrim"]
+
+
+@pytest.mark.parametrize(("y", "area"), [(170, "bottom"), (430, "top")])
+async def test_with_a_face_in_each_third_text_goes_clear_of_them_and_the_lost_one_is_noted(tools, y, area):
+    source = Image.new("RGB", (900, 600), WALL)
+    for x in 150, 450, 750:
+        with_face(source, x, y, 120)
+    result, _ = await added(tools, saved(source), role="hero")
+    assert (result["text"]["area"], result["text"]["phoneArea"]) == (area, area)
+    assert "The phone crop keeps 2 of 3 faces" in result["note"]
+
+
+async def test_the_wide_crop_of_an_upright_hero_keeps_the_head(tools):
+    source = with_face(distracting((600, 1000), (100, 600, 500, 900)), 300, 170, 150)
+    _, files = await added(tools, saved(source, "PNG"), role="hero")
+    assert files["-600.webp"].size == (600, 400)
+    assert skin(files["-600.webp"]) == pytest.approx(skin(source), rel=0.03) == skin(files["-phone-600.avif"])
+
+
+def test_the_advice_for_a_clip_holds_for_each_frame():
+    dark, light = busy_but(0, (0, 0, 0)), busy_but(0, (200, 200, 200))
+    alone, both = (headline.clip_advice(frames, (0.5, 0.5)) for frames in ([dark], [dark, light]))
+    assert (alone.area, alone.color, alone.scrim) == ("left", "white", 0)
+    assert (both.area, both.color, both.scrim) == ("left", "white", pytest.approx(0.42, abs=0.02))
+
+
+def portrait(source, **arguments):
+    """The widest file, and the note."""
+    outputs = [io.BytesIO() for _ in range(plan.MOST_FILES)]
+    rendered = photo.cut(io.BytesIO(saved(source, quality=95)), outputs, Cut("portrait", **arguments), b"")
+    return Image.open(outputs[len(rendered.of("main")) - 1]), rendered.note
+
+
+def skin_edges(image):
+    """Left, top, right and bottom, in fractions."""
+    pixels = np.asarray(image.convert("RGB"), int)
+    rows, columns = np.nonzero(pixels[..., 0] - pixels[..., 2] > 40)
+    return np.array([columns.min(), rows.min(), columns.max(), rows.max()]) / (image.size * 2)
+
+
+@pytest.mark.parametrize("aspect", [None, (3, 4), (3, 2)])
+def test_portraits_have_their_faces_at_one_size_and_place(aspect):
+    shots = [((1200, 1200), 600, 520, 300), ((1400, 2100), 400, 400, 170), ((2400, 1200), 1900, 500, 190)]
+    made = [portrait(with_face(Image.new("RGB", size, WALL), *face), aspect=aspect) for size, *face in shots]
+    first = skin_edges(made[0][0])
+    assert (first[0] + first[2]) / 2 == pytest.approx(0.5, abs=0.02)
+    for image, note in made:
+        assert image.width / image.height == pytest.approx(aspect[0] / aspect[1] if aspect else 1, abs=0.01)
+        assert (skin_edges(image), note) == (pytest.approx(first, abs=0.03), None)
+
+
+def test_focus_says_whose_portrait_it_is():
+    source = with_face(with_face(halves((1600, 800)).point(lambda level: level // 4), 400, 350, 220), 1200, 350, 180)
+    left, right = (portrait(source, focus=focus)[0].getpixel((2, 2)) for focus in (None, (0.78, 0.5)))
+    assert left[0] > left[2] and right[0] < right[2]
+
+
+@pytest.mark.parametrize(("width", "words"), [(0, "No face"), (50, "small"), (380, "close-up")])
+def test_a_portrait_that_cannot_match_the_others_says_so(width, words):
+    source = Image.new("RGB", (800, 560), WALL)
+    image, note = portrait(with_face(source, 400, 280, width) if width else source)
+    assert image.width == image.height >= 240
+    assert words in note

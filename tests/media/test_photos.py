@@ -12,12 +12,13 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageDraw, ImageOps, PngImagePlugin
 
+from benchmarks.photos import STOCK
 from provider_mcp.core.errors import Refusal
 from provider_mcp.demo.simulator import pexels
-from provider_mcp.media import photo, plan
+from provider_mcp.media import encode, photo, plan
 from provider_mcp.media.cut import Cut
 from provider_mcp.media.decode import Picture
-from tests.support.pictures import BLUE, RED, added, colour, display_p3, halves, outcome, saved
+from tests.support.pictures import BLUE, RED, added, colour, display_p3, halves, needs_stock, outcome, saved
 
 KINDS = "JPEG", "PNG", "WEBP", "AVIF", "HEIF"
 
@@ -45,7 +46,12 @@ def cut(body, xmp=b"", **arguments):
         ),
         ((1000, 500), {"role": "hero", "format": "webp"}, "480.webp 240, 828.webp 414, 1000.webp 500"),
         ((600, 300), {"role": "hero", "phone_aspect": "none"}, "480.avif 240, 600.avif 300, 600.webp 300"),
-        ((400, 600), {"role": "hero"}, "400.avif 600, 400.webp 600"),
+        ((450, 900), {"role": "hero"}, "450.avif 300, 450.webp 300, phone-450.avif 600"),
+        ((450, 900), {"role": "hero", "format": "webp"}, "450.webp 300, phone-450.webp 600"),
+        ((400, 600), {"role": "hero", "phone_aspect": "none"}, "400.avif 600, 400.webp 600"),
+        ((400, 600), {"role": "hero", "aspect": "4:5"}, "400.avif 500, 400.webp 500"),
+        ((864, 648), {"role": "card"}, "480.avif 360, 864.avif 648, 864.webp 648"),
+        ((1290, 129), {}, "480.avif 48, 828.avif 83, 1290.avif 129, 1290.webp 129"),
         ((301, 201), {"aspect": "1:1", "phone_aspect": "1:2"}, "201.avif 201, 201.webp 201, phone-100.avif 200"),
         ((1500, 3000), {"role": "card"}, "480.avif 360, 828.avif 621, 1280.avif 960, 828.webp 621"),
         ((2000, 600), {"role": "card", "format": "webp"}, "480.webp 360, 800.webp 600"),
@@ -73,7 +79,7 @@ def test_large_heroes_of_one_shape_have_the_same_names(sizes):
 
 
 def test_a_very_tall_picture_ends_at_a_width_that_a_worker_has_the_memory_for():
-    assert plan.crops(plan.Size(2560, 16_000), Cut("hero"))["main"].sizes[-1] == (1600, 10_000)
+    assert plan.crops(plan.Size(2560, 16_000), Cut("hero", phone_aspect="none"))["main"].sizes[-1] == (1600, 10_000)
 
 
 async def test_a_panorama_is_fetched_high_enough_for_any_crop(tools, web):
@@ -278,6 +284,24 @@ async def test_a_logo_stays_crisp_and_transparent(tools, background):
             )
             assert np.abs(was - now).max() <= most
     assert {image.convert("RGBA").getpixel((2, 2))[3] for image in files.values()} == {background[3]}
+
+
+@pytest.mark.parametrize("options", [{"quality": 92, "subsampling": 0}, {"quality": 80}])
+def test_small_red_text_in_a_jpeg_stays_sharp(options):
+    source = Image.new("RGB", (400, 200))
+    for top in range(10, 190, 24):
+        ImageDraw.Draw(source).text((10, top), "Soup of the day, with bread and butter: 4.50", fill="red", font_size=14)
+    body = saved(source, **options)
+    for made in cut(body).values():
+        was, now = (np.asarray(Image.open(io.BytesIO(each)), int) for each in (body, made))
+        assert np.abs(was - now).max() <= 24
+
+
+@needs_stock
+def test_no_real_photo_is_taken_for_lettering():
+    for path in STOCK.glob("*.jpg"):
+        with path.open("rb") as file:
+            assert not encode.is_coloured_lettering(Picture(file).decode(scale=0.2)), path.name
 
 
 async def test_what_is_transparent_is_not_published(tools):

@@ -14,6 +14,7 @@ from benchmarks.photos import STOCK
 from tests.support.parts import need
 from tests.support.pictures import RED, added, colour, halves, needs_stock, saved, with_face
 
+pytestmark = pytest.mark.slow
 PHONE = {"viewport": {"width": 390, "height": 844}, "device_scale_factor": 3}
 DESKTOP = {"viewport": {"width": 1440, "height": 1000}}
 STYLE = """<!doctype html><meta name=viewport content="width=device-width"><style>
@@ -120,7 +121,14 @@ def dusk():
     return saved(with_face(image.convert("RGB"), 1300, 400, 220))
 
 
-REAL = "andrea-piacquadio-920382", "edward-eyer-1049626", "pixabay-416676"
+REAL = "andrea-piacquadio-920382", "edward-eyer-1049626", "pixabay-416676", "pavel-danilyuk-7944035"
+TEXT_BOXES = {  # In fractions of the screen.
+    "left": (0.03, 0, 0.3, 1),
+    "center": (0.36, 0.25, 0.64, 0.75),
+    "right": (0.7, 0, 0.97, 1),
+    "top": (0, 0.03, 1, 0.3),
+    "bottom": (0, 0.7, 1, 0.97),
+}
 
 
 @pytest.mark.parametrize("photo", [None, *(pytest.param(name, marks=needs_stock) for name in REAL)])
@@ -128,13 +136,35 @@ async def test_a_headline_set_as_advised_has_its_contrast(tools, visit, photo):
     body = (STOCK / f"pexels-{photo}.jpg").read_bytes() if photo else dusk()
     result, _ = await added(tools, body, role="hero", page="menu/index.html")
     text = result["text"]
-    third, is_white = ["left", "center", "right"].index(text["area"]), text["color"] == "white"
-    for screen, scrim, box in [
-        (DESKTOP, text["scrim"], (third * 480 + 48, 0, third * 480 + 432, 1000)),
-        (PHONE, text.get("phoneScrim", text["scrim"]), (0, 0, 390, 844)),
+    is_white = text["color"] == "white"
+    even = f"{'black' if is_white else 'white'}; opacity: {text.get('phoneScrim', text['scrim'])}"
+    for screen, overlay, box in [
+        (DESKTOP, text["overlay"], TEXT_BOXES[text["area"]]),
+        (PHONE, text["phoneOverlay"], TEXT_BOXES[text["phoneArea"]]),
+        (PHONE, even, (0, 0, 1, 1)),
     ]:
-        overlay = f"<style>header::after {{ background: {'black' if is_white else 'white'}; opacity: {scrim} }}</style>"
-        async with visit(f"{overlay}<header>{result['html']}</header>", screen) as (page, _):
-            behind = luminance((await screenshot(page)).crop(box)) + 0.05
+        html = f"<style>header::after {{ background: {overlay} }}</style><header>{result['html']}</header>"
+        async with visit(html, screen) as (page, _):
+            shown = await screenshot(page)
+        behind = luminance(shown.crop(tuple(np.multiply(box, shown.size * 2)))) + 0.05
         contrast = 1.05 / behind if is_white else behind / 0.05
         assert np.quantile(contrast, 0.001) >= 4.5
+
+
+async def test_an_overlay_leaves_the_far_side_as_it_is(tools, visit):
+    result, _ = await added(tools, dusk(), role="hero", page="menu/index.html")
+    shown = []
+    for overlay in "none", result["text"]["overlay"]:
+        html = f"<style>header::after {{ background: {overlay} }}</style><header>{result['html']}</header>"
+        async with visit(html, DESKTOP) as (page, _):
+            shown.append(await screenshot(page))
+    assert shown[0].getpixel((720, 500)) != shown[1].getpixel((720, 500))
+    assert shown[0].getpixel((1400, 20)) == shown[1].getpixel((1400, 20))
+
+
+async def test_an_upright_hero_is_wide_on_a_desktop_and_upright_on_a_phone(tools, visit):
+    html = await html_of(tools, saved(halves((900, 1350))), "hero", role="hero")
+    for screen, file, aspect in (DESKTOP, "hero-900.avif", 3 / 2), (PHONE, "hero-phone-900.avif", 3 / 4):
+        async with visit(html, screen) as (page, fetched):
+            box = await page.locator("img").bounding_box()
+        assert (fetched, box["width"] / box["height"]) == ([file], pytest.approx(aspect, abs=0.01))

@@ -14,6 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
+from provider_mcp.media.plan import Box, Span
+
 Features = NDArray[np.float32]  # Rows, columns, channels.
 _SURE = 0.6
 _COARSEST = 32
@@ -28,6 +30,10 @@ class Face(NamedTuple):
     right: float
     bottom: float
     confidence: float
+
+    @property
+    def box(self) -> Box:
+        return Span(self.left, self.right), Span(self.top, self.bottom)
 
 
 def faces(image: Image.Image) -> list[Face]:

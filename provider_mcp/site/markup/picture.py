@@ -9,6 +9,7 @@ _SIZES: dict[Role, str] = {
     "hero": "100vw",
     "content": "(min-width: 1280px) 1280px, 100vw",
     "card": "(min-width: 768px) 33vw, 100vw",
+    "portrait": "(min-width: 768px) 25vw, 50vw",
 }
 _UPRIGHT_PHONE = "(max-width:767px) and (orientation:portrait)"
 
