@@ -23,17 +23,14 @@ app = App(
 
 
 def _toolbox(log_level: str, one_call: bool = False) -> "Toolbox":
-    import resource
-
     from provider_mcp.core import logs
+    from provider_mcp.core.machine import allow_many_open_files
     from provider_mcp.core.settings import load_settings
     from provider_mcp.sources.registry import KEY_VARIABLES
     from provider_mcp.tools.services import Services
     from provider_mcp.tools.toolbox import Toolbox
 
-    # A batch holds several descriptors for each item, and 1,024 is a common soft limit.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16_384)), hard))
+    allow_many_open_files()
     settings = load_settings(KEY_VARIABLES)
     logs.configure(settings, log_level)
     return Toolbox(Services(settings, one_call))
@@ -115,11 +112,46 @@ def usage(*, month: str | None = None, json: bool = False) -> None:
 
 
 @app.command
+def update(
+    slug: str | None = None,
+    /,
+    *,
+    site_url: str | None = None,
+    adopt: bool = False,
+    dry_run: bool = False,
+    undo: bool = False,
+    json: bool = False,
+) -> int:
+    """Write items and credits into a site's pages, and audit it. Exits 1 on an error finding.
+
+    Args:
+        slug: The project's folder name, unless --project is given.
+        site_url: The site's public address; the layout's url unless given.
+        adopt: First make items of the photos that the pages already load, so that they get lighter.
+        dry_run: Say what would change, and write nothing.
+        undo: Put back the pages of the last update that changed any.
+        json: Print the result as JSON.
+    """
+    import asyncio
+
+    from provider_mcp.app.one_call import call_once
+    from provider_mcp.tools.pages import Updated
+
+    given = {"project_slug": slug, "site_url": site_url, "adopt": adopt, "dry_run": dry_run, "undo": undo}
+    reply = asyncio.run(call_once(_toolbox("warning", one_call=True), "site_update_pages", given))
+    if reply.is_error:
+        sys.exit(reply.text)
+    result = Updated.model_validate_json(reply.text)
+    print(reply.text if json else result.report(dry_run))
+    return int(not result.ok and not (dry_run or result.awaits_build))
+
+
+@app.command
 def audit(
     slug: str | None = None,
     /,
     *,
-    directory: str = "site",
+    directory: str | None = None,
     site_url: str | None = None,
     ignore: tuple[str, ...] = (),
     json: bool = False,
@@ -128,8 +160,8 @@ def audit(
 
     Args:
         slug: The project's folder name, unless --project is given.
-        directory: The project's folder that is published; site unless given.
-        site_url: The site's public address.
+        directory: The project's folder that is published; the layout's build or site unless given.
+        site_url: The site's public address; the layout's url unless given.
         ignore: A pattern of URLs that the host serves, such as /api/*. May be repeated.
         json: Print the findings as JSON.
     """
@@ -162,13 +194,13 @@ def audit(
 
 @app.command
 def credits(
-    slug: str | None = None, /, *, directory: str = "site", format: Literal["html", "markdown", "json"] = "html"
+    slug: str | None = None, /, *, directory: str | None = None, format: Literal["html", "markdown", "json"] = "html"
 ) -> None:
     """Print the credits for the media in a project's site.
 
     Args:
         slug: The project's folder name, unless --project is given.
-        directory: The project's folder that is published; site unless given.
+        directory: The project's folder that is published; the layout's build or site unless given.
         format: The form to print them in; html unless given.
     """
     from provider_mcp.core.settings import load_settings

@@ -18,6 +18,7 @@ from provider_mcp.store.paths import Parts
 SERVED: dict[str, Syntax] = {".css": "css"} | dict.fromkeys((".html", ".htm", ".shtml", ".php", ".phtml"), "html")
 BUILT: dict[str, Syntax] = {
     ".astro": "astro",
+    ".js": "jsx",
     ".jsx": "jsx",
     ".tsx": "jsx",
     ".vue": "vue",

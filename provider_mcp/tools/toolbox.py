@@ -15,7 +15,7 @@ from provider_mcp.core.logs import log
 from provider_mcp.core.models import Result
 from provider_mcp.core.text import clean
 from provider_mcp.state.usage import tab_for
-from provider_mcp.tools import add_media, edits, geocoding, gifs, items, pexels_media, places, site, stock_search
+from provider_mcp.tools import add_media, edits, geocoding, gifs, items, pages, pexels_media, places, site, stock_search
 from provider_mcp.tools.arguments import Arguments
 from provider_mcp.tools.definition import PROVIDER_KEYS, Tool
 from provider_mcp.tools.services import Services
@@ -36,6 +36,7 @@ TOOLS = {
         items.site_list_media,
         items.site_remove_media,
         edits.site_record_edit,
+        pages.site_update_pages,
         site.site_media_credits,
         site.site_media_audit,
     )

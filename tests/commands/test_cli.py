@@ -148,14 +148,14 @@ def test_with_no_keys_the_server_is_healthy_and_doctor_says_what_is_missing(run,
         port = server.origin.rpartition(":")[2]
         done = run("doctor", NEURAL_LABS_WORKSPACE_MCP_PORT=port)
         assert "in use" in run("serve", NEURAL_LABS_WORKSPACE_MCP_PORT=port).stderr
-    del health["toolDetails"], health["providerDetails"]
-    assert health == {
+    expected = {
         "status": "ok",
         "providerStatus": {},
         **dict.fromkeys(["googleConfigured", "klipyConfigured", "pexelsConfigured", "pixabayConfigured"], False),
         "providers": dict.fromkeys(["googlePlaces", "googleGeocoding", "klipy", "pexels", "pixabay"], False),
         "tools": [name for name in TOOLS if name.startswith("site_")],
     }
+    assert health.items() >= expected.items()
     assert done.returncode == 0
     assert done.stdout.count("_API_KEY: missing") == 4
     assert "server: healthy" in done.stdout

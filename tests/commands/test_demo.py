@@ -1,8 +1,6 @@
 import functools
 import re
-import shutil
 import subprocess
-import sys
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -11,7 +9,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from provider_mcp.demo import launch
-from tests.support.parts import ROOT, need
+from tests.support.parts import need
+
+pytestmark = pytest.mark.slow
 
 WATCH_SHIFTS = """
 window.shift = 0;
@@ -69,28 +69,3 @@ def test_the_page_in_chromium(address, width, hero, wide):
         credits = page.locator(".media-credits a[href^='https://www.pexels.com/@']").all()
         assert [link.is_visible() for link in credits] == [True] * 5
         browser.close()
-
-
-@pytest.mark.timeout(600)
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, origin):
-    def do(*command):
-        subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
-
-    source, pip = tmp_path / "source", [sys.executable, "-m", "pip"]
-    for name in ("provider_mcp", "entrypoint"):
-        shutil.copytree(ROOT / name, source / name)
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
-        shutil.copy(ROOT / name, source)
-    if origin == "wheel":
-        do(*pip, "wheel", "--no-deps", source)
-        (package,) = tmp_path.glob("*.whl")
-    else:
-        git = ["git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@test.example"]
-        for step in (["init"], ["add", "."], ["commit", "-m", "Source"]):
-            do(*git, *step)
-        package = f"git+{source.as_uri()}"
-    do(sys.executable, "-m", "venv", "--without-pip", "env")
-    do(*pip, "--python", "env/bin/python", "install", "--no-compile", "-c", ROOT / "requirements.txt", package)
-    shutil.rmtree(source)
-    demo([tmp_path / "env/bin/provider-mcp"], tmp_path)

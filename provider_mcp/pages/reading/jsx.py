@@ -73,6 +73,8 @@ def _constant(text: str, node: Node) -> str | None:
         key, value = pair.child_by_field_name("key"), pair.child_by_field_name("value")
         if not (key and value and key.type == "property_identifier" and (words := _string(text, value))):
             return None
+        if ";" in words:
+            return None
         declarations.append(re.sub("[A-Z]", r"-\g<0>", _written(text, key)).lower() + f":{words}")
     return ";".join(declarations)
 

@@ -1,0 +1,92 @@
+"""A project's items as pages need them: by name, and by any file that a version of one has had."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import unquote
+
+from provider_mcp.items.catalog import histories
+from provider_mcp.items.item import Item as Version
+from provider_mcp.media.cut import Rendition
+from provider_mcp.site import markup
+from provider_mcp.site.markup.element import Element
+from provider_mcp.store.paths import Parts
+from provider_mcp.store.project import Project
+
+Shape = Literal["picture", "clip", "share", "icon"]  # Of a version's markup.
+_WORD = re.compile(r"""[^\s/"'(),=?#&;<>`]+""")
+
+
+def shape_of(version: Version) -> Shape:
+    if version.rendered.of("video"):
+        return "clip"
+    return "share" if version.cut.role == "social" else "icon" if version.cut.role == "icon" else "picture"
+
+
+def markup_of(version: Version, url: str, sizes: str | None = None) -> list[Element]:
+    return markup.elements(url, version.rendered, version.cut.role, version.alt, sizes or version.sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    name: str
+    stem: Parts  # The path of its files in the project, without their endings.
+    present: Version
+    versions: tuple[Version, ...]  # Newest first, starting with the present one.
+    is_removed: bool
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.present)
+
+    def file(self, ending: str) -> Parts:
+        return (*self.stem[:-1], self.stem[-1] + ending)
+
+    def had(self, ending: str) -> list[Rendition]:
+        """What that file has been, newest first."""
+        return [file for version in self.versions for file in version.files if file.ending == ending]
+
+
+class Catalog:
+    def __init__(self, project: Project) -> None:
+        found, faults = histories(project)
+        self.faults = [str(fault) for fault in faults]
+        self._by_name: dict[str, list[Item]] = {}
+        for history in found:
+            stem = (*project.layout.assets, *history.name.split("/"))
+            shapes = {shape_of(version) for version in history.items}
+            items = []
+            for present in history.items:
+                # A version whose shape no item has now was replaced by one of another shape.
+                own = (
+                    old
+                    for old in history.former
+                    if shape_of(old) == shape_of(present)
+                    or (shape_of(old) not in shapes and present == history.meant())
+                )
+                items.append(Item(history.name, stem, present, (present, *own), not history.is_live(present)))
+            self._by_name[history.name] = items
+
+        every = [item for items in self._by_name.values() for item in items]
+        # One item can take a file name that another has given up, so present files are entered last.
+        versions = [(item, version) for item in every for version in item.versions]
+        versions.sort(key=lambda pair: pair[1] is pair[0].present and not pair[0].is_removed)
+        self.owners = {item.file(file.ending): item for item, version in versions for file in version.files}
+        self._file_names = {_last_word(parts[-1]) for parts in self.owners}
+
+    def named(self, name: str, shapes: Sequence[Shape] = ()) -> Item | None:
+        """Where items share the name, the first that has one of `shapes`."""
+        order = [*shapes, "picture", "clip", "share", "icon"]
+        items = (item for item in self._by_name.get(unicodedata.normalize("NFC", name), ()) if not item.is_removed)
+        return min(items, key=lambda item: order.index(item.shape), default=None)
+
+    def has_file_in(self, text: str) -> bool:
+        """A quick test that may say yes wrongly."""
+        return any(_last_word(word) in self._file_names for word in set(_WORD.findall(text)) if "." in word)
+
+
+def _last_word(name: str) -> str:
+    """A space in a file's name may be written plainly, and then it ends a word."""
+    return unquote(name).rpartition(" ")[2]

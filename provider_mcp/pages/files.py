@@ -1,0 +1,63 @@
+"""The files of a project that an update works on."""
+
+import errno
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from provider_mcp.core.errors import Refusal
+from provider_mcp.pages.page import BUILT, SERVED, Page
+from provider_mcp.site.walk import MAX_DOCUMENT_BYTES, open_published
+from provider_mcp.store import content
+from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.project import Project
+
+
+def page_paths(project: Project) -> list[Parts]:
+    """The HTML, PHP and CSS in the site. If the site is built, also its sources, wherever they are in the project."""
+    layout = project.layout
+    top, exclude, syntaxes = layout.site, layout.exclude, SERVED
+    if layout.build is not None:
+        top, syntaxes = (), SERVED | BUILT
+        exclude = () if layout.build == layout.site else ("/" + "/".join(layout.build),)
+    if top and not stat_of(project, top):
+        return []
+    with open_published(project, "/".join(top), (".*", *exclude), is_strict=False) as folder:
+        listed = (*folder.sizes, *folder.unread)
+        paths = [(*top, *path.split("/")[1:]) for path in listed if content.extension(path) in syntaxes]
+    # No builder compiles a script in the site's folder, so it holds no JSX.
+    return [parts for parts in paths if not (parts[-1].endswith(".js") and parts[: len(layout.site)] == layout.site)]
+
+
+def read_page(project: Project, parts: Parts) -> Page:
+    try:
+        with project.read(*parts) as file:
+            if os.fstat(file.fileno()).st_size > MAX_DOCUMENT_BYTES:
+                raise Refusal(f"{show(parts)} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB. Split it.")
+            return Page(parts, file.read())
+    except PermissionError:
+        raise Refusal(f"{show(parts)} cannot be read. Make it readable with chmod.") from None
+
+
+def stat_of(project: Project, parts: Parts) -> os.stat_result | None:
+    """None if nothing is there, or if the path leads through a symlink or is no path at all."""
+    try:
+        with project.descend(parts[:-1]) as folder:
+            return folder.stat(parts[-1])
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
+            raise
+    except (Refusal, ValueError):
+        pass
+    return None
+
+
+def is_build_stale(project: Project, sources: Iterable[Parts]) -> bool:
+    """Whether the build is missing, or older than one of `sources`. A builder rewrites the top of its folder."""
+    build = project.layout.build
+    if build is None or build == project.layout.site:
+        return False
+    built = 0
+    with suppress(FileNotFoundError), project.descend(build) as folder:
+        built = max((entry.stat(follow_symlinks=False).st_mtime_ns for entry in folder.entries()), default=0)
+    return not built or any((seen := stat_of(project, parts)) and seen.st_mtime_ns > built for parts in sources)

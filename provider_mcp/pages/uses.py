@@ -1,0 +1,88 @@
+"""Which item a URL in a page means: by a `media:` address, or by naming one of its files."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from provider_mcp.pages.catalog import Catalog, Item, Shape
+from provider_mcp.pages.files import stat_of
+from provider_mcp.pages.page import Page
+from provider_mcp.pages.urls import Urls
+from provider_mcp.site.addresses import Address, outward, resolve
+from provider_mcp.store.paths import Parts
+from provider_mcp.store.project import Project
+
+SCHEME = "media:"
+_URL = re.compile(r"([^?#]*)(.*)", re.S)
+_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|([^,]*))")
+
+
+class Use(NamedTuple):
+    item: Item
+    ending: str
+    stem: str  # The URL that the page should have for the item, without an ending.
+    query: str  # With any fragment.
+    is_misplaced: bool  # The URL was written for another page or another address of the site.
+
+
+def candidates(srcset: str) -> list[tuple[str, str]]:
+    """Each URL with its descriptor, such as 828w."""
+    return [(url.rstrip(","), descriptor.strip()) for url, descriptor in _CANDIDATE.findall(srcset)]
+
+
+class Finder:
+    """Finds items in the URLs of one page."""
+
+    def __init__(self, project: Project, catalog: Catalog, page: Page, home: str | None) -> None:
+        self._project, self._catalog, self._page = project, catalog, page
+        self.urls = Urls(page, project.layout, home)
+
+    def addressed(self, url: str | None, shapes: Sequence[Shape] = ()) -> Item | None:
+        url = (url or "").strip()
+        return self._catalog.named(unquote(url.removeprefix(SCHEME)), shapes) if url.startswith(SCHEME) else None
+
+    def stem(self, item: Item, is_shared: bool = False) -> str:
+        """`is_shared` is for a URL that other sites read, which must be absolute."""
+        return (self.urls.absolute if is_shared else self.urls.to)(item.stem)
+
+    def use(self, url: str | None, is_shared: bool = False) -> Use | None:
+        found = _URL.fullmatch((url or "").strip())
+        assert found
+        path, query = found.groups()
+        parts = self.urls.target(path)
+        is_exact = parts in self._catalog.owners
+        if not is_exact:
+            parts = self._meant(path, is_shared)
+        if not parts:
+            return None
+        item = self._catalog.owners[parts]
+        ending = parts[-1].removeprefix(item.stem[-1])
+        if self._is_misplaced(path, is_exact, is_shared):
+            return Use(item, ending, self.stem(item, is_shared), query, True)
+        return Use(item, ending, quote(path.removesuffix(ending), safe="/%:@+=~"), query, False)
+
+    def _meant(self, path: str, is_shared: bool) -> Parts | None:
+        """The item's file that a URL ends with, if it names no other file, as `../assets/a.webp` in a top page."""
+        if outward(path) and not is_shared:
+            return None
+        names = unquote(path).split("/")
+        site = self._project.layout.site
+        tails = ((start, (*site, *names[start:])) for start in range(max(0, len(names) - 20), len(names)))
+        start, parts = next(((start, tail) for start, tail in tails if tail in self._catalog.owners), (0, None))
+        starts_at_a_root = path.startswith("/") or outward(path)
+        if not parts or not (starts_at_a_root or {*names[:start]} <= {".", ".."}):
+            return None
+        # A builder also takes a path from the component's own folder, or from the project's.
+        imported = resolve(path, Address("", "/" + "/".join(self._page.parts)))
+        others = self.urls.target(path), imported and tuple(imported.path.split("/")[1:])
+        return None if any(other and other != parts and stat_of(self._project, other) for other in others) else parts
+
+    def _is_misplaced(self, path: str, is_exact: bool, is_shared: bool) -> bool:
+        if is_shared and self.urls.home:
+            return not (is_exact and outward(path))
+        if path.startswith("/") or outward(path):
+            return not is_exact and bool(self.urls.home)
+        if self._project.layout.build is not None and self._page.extension not in (".html", ".htm", ".css"):
+            return True  # A component is shown at many addresses.
+        return not is_exact and self.urls.has_one_address
