@@ -29,6 +29,9 @@ jobs:
           cache-dependency-path: requirements-dev.txt
       - run: make lint
         if: runner.os == 'Linux'
+      - name: Add the second loopback address that the tests of the plugin page use
+        run: sudo ifconfig lo0 alias 127.0.0.2
+        if: runner.os == 'macOS'
       - run: make test
       - run: make test-wheel
       # The other slow tests need root and the programs of .ci/parts. `.ci/run` runs them.

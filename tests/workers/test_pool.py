@@ -1,5 +1,7 @@
 import asyncio
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -27,6 +29,17 @@ async def test_a_short_job_does_not_queue_behind_long_ones(workers):
     await asyncio.wait(long)
 
 
+def test_a_worker_ends_in_the_middle_of_a_job_when_its_server_is_killed():
+    job = "import os, time; os.kill(os.getppid(), 9); time.sleep(100)"
+    server = f"""
+import asyncio
+from provider_mcp.workers.pool import Workers
+asyncio.run(Workers().quick.run(exec, {job!r}))
+"""
+    # The worker shares the server's standard error, so this returns only when both have ended.
+    assert subprocess.run([sys.executable, "-c", server], stderr=subprocess.PIPE, timeout=60).returncode == -9
+
+
 def test_a_python_built_without_memfd_create_has_memory_files(monkeypatch):
     monkeypatch.delattr(os, "memfd_create", raising=False)
     with mailbox.memory_file() as file:
@@ -34,6 +47,7 @@ def test_a_python_built_without_memfd_create_has_memory_files(monkeypatch):
         assert (mailbox.collect(file), os.get_inheritable(file.fileno())) == ("job", False)
 
 
+@pytest.mark.slow
 async def test_waiting_does_not_count_against_a_job_and_work_does(workers):
     await workers.photos.run(time.sleep, 2.5)
     with pytest.raises(Refusal, match="limit of 1 CPU seconds"):
