@@ -1,26 +1,86 @@
 """The owner's files in a folder of a project. Reads, and never writes to the project."""
 
-import asyncio
+import os
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, BinaryIO
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import BinaryIO, NamedTuple
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
+from provider_mcp.items.facts import Facts, Unusable
 from provider_mcp.items.runtime import Runtime
-from provider_mcp.items.sheets import Sheet, make_sheet
-from provider_mcp.media.plan import Size
-from provider_mcp.store import content
+from provider_mcp.items.sheets import Sheet, Tile, make_sheet
+from provider_mcp.items.sorting import examined
 from provider_mcp.store.folder import Folder
-from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.paths import MAX_DEPTH, MAX_NAME_BYTES, Parts, show
 from provider_mcp.workers.mailbox import memory_file
-from provider_mcp.workers.remote import Remote
 
-if TYPE_CHECKING:
-    from provider_mcp.items import stills
-else:
-    stills = Remote("provider_mcp.items.stills")
+MAX_ENTRIES = 20_000
+
+
+class Entry(NamedTuple):
+    parts: Parts
+    length: int = 0
+    reason: str | None = None  # Why it is skipped without being opened. A folder is an entry only then.
+
+
+@dataclass
+class Contents:
+    entries: list[Entry] = field(default_factory=list)  # A folder's own files come before its subfolders' files.
+    folders: list[Parts] = field(default_factory=list)
+
+
+def contents(project: Folder, typed: Parts) -> Contents:
+    """Everything in a folder and below it."""
+    found = Contents()
+    try:
+        folder = project.descend(_as_saved(project, typed))
+    except FileNotFoundError:
+        raise Refusal(
+            f'{show(typed)} does not exist. folder is a path from the project\'s folder, which is ".".'
+        ) from None
+    with folder:
+        _walk(folder, found)
+    return found
+
+
+def _walk(folder: Folder, found: Contents) -> None:
+    room = MAX_ENTRIES - len(found.entries) - len(found.folders)
+    if len(entries := folder.entries(max(0, room) + 1)) > room:
+        raise Refusal(f"The folder is over the limit of {MAX_ENTRIES:,} files. List one of its subfolders.")
+    spellings = Counter(visible(entry.name) for entry in entries)
+    for entry in sorted(entries, key=lambda entry: entry.is_dir(follow_symlinks=False)):
+        parts = (*folder.parts, entry.name)
+        reason = _reason_to_skip(entry, len(parts))
+        if visible(entry.name) != entry.name and spellings[visible(entry.name)] > 1:
+            reason = "Only hidden characters tell its name from another. Rename it."
+        try:
+            if reason:
+                found.entries.append(Entry(parts, reason=reason))
+            elif entry.is_file(follow_symlinks=False):
+                found.entries.append(Entry(parts, entry.stat(follow_symlinks=False).st_size))
+            else:
+                with folder.child(entry.name) as child:
+                    found.folders.append(parts)
+                    _walk(child, found)
+        except OSError as error:
+            found.entries.append(Entry(parts, reason=f"It cannot be read: {error.strerror}."))
+
+
+def _reason_to_skip(entry: os.DirEntry[str], depth: int) -> str | None:
+    is_folder = entry.is_dir(follow_symlinks=False)
+    if not (is_folder or entry.is_file(follow_symlinks=False)):
+        return "A symlink or a special file. Copy the real file here."
+    if entry.name.startswith(".") or entry.name in ("__MACOSX", "node_modules"):
+        return "A hidden or system folder." if is_folder else "A hidden file."
+    if depth + is_folder > MAX_DEPTH:
+        return f"What it holds is over {MAX_DEPTH} levels deep. Move it up."
+    if len(os.fsencode(entry.name)) > MAX_NAME_BYTES:
+        return f"Its name is over {MAX_NAME_BYTES} bytes. Rename it."
+    return None
 
 
 def open_typed(project: Folder, typed: Parts) -> BinaryIO:
@@ -54,54 +114,22 @@ def visible(name: str) -> str:
     return "".join(sign for sign in name if clean(sign) or unicodedata.category(sign) == "Zs")
 
 
-def folder_contents(project: Folder, parts: Parts) -> tuple[list[tuple[Parts, int]], list[str]]:
-    """The media files with their sizes, and the folders."""
-    try:
-        folder = project.descend(parts)
-    except FileNotFoundError:
-        raise Refusal(
-            f'{show(parts)} does not exist. folder is a path from the project\'s folder, which is ".".'
-        ) from None
-    with folder:
-        entries = [entry for entry in folder.entries() if not entry.name.startswith(".") and entry.name.isprintable()]
-        files = [
-            ((*parts, entry.name), entry.stat(follow_symlinks=False).st_size)
-            for entry in entries
-            if entry.is_file(follow_symlinks=False) and content.extension(entry.name) in content.KNOWN_TYPES
-        ]
-        return files, ["/".join((*parts, entry.name)) for entry in entries if entry.is_dir(follow_symlinks=False)]
-
-
-async def sizes(runtime: Runtime, project: Folder, paths: Sequence[Parts]) -> list[Size | None]:
-    if not paths:
-        return []
-    with ExitStack() as held:
-        return await runtime.workers.quick.run(stills.sizes, [_opened(project, parts, held) for parts in paths])
-
-
 async def sheet_of(runtime: Runtime, project: Folder, entries: Sequence[tuple[str, Parts | None]]) -> Sheet:
-    """Of captions and files. Each file is a job, since one from a phone can take seconds."""
+    """Of captions and files. One that cannot be shown has the reason on its tile."""
+    found = await examined(runtime, project, [parts for _, parts in entries if parts])
+    gone = Unusable("Its files are gone or have changed.")
+    shown = [(caption, found[parts] if parts else gone, "") for caption, parts in entries]
+    return await sheet_of_stills(runtime, shown)
+
+
+async def sheet_of_stills(runtime: Runtime, entries: Sequence[tuple[str, Facts | Unusable, str]]) -> Sheet:
+    """Each entry is a path or a name, what is known of its file, and a remark to write on it."""
     with ExitStack() as held:
-        tiles = [held.enter_context(memory_file()) for _ in entries]
-
-        lane = runtime.workers.quick
-        few = asyncio.Semaphore(lane.width)  # Or a short job would queue behind them all.
-
-        async def draw(parts: Parts | None, still: BinaryIO) -> None:
-            async with few:
-                with suppress(Refusal):
-                    await lane.run(stills.still, _opened(project, parts, held), still)
-
-        async with asyncio.TaskGroup() as group:
-            for (_, parts), still in zip(entries, tiles, strict=True):
-                group.create_task(draw(parts, still))
-        captions = (caption.rpartition("/")[2][:16] for caption, _ in entries)
-        return await make_sheet(runtime, [(caption, [still]) for caption, still in zip(captions, tiles, strict=True)])
-
-
-def _opened(project: Folder, parts: Parts | None, held: ExitStack) -> BinaryIO:
-    """A file that cannot be opened reads as an empty one, so that it costs its own entry alone."""
-    if parts:
-        with suppress(OSError, Refusal):
-            return held.enter_context(project.read(*parts))
-    return held.enter_context(memory_file())
+        tiles = []
+        for path, facts, remark in entries:
+            still = held.enter_context(memory_file())
+            if isinstance(facts, Facts):
+                still.write(facts.still)
+            caption = _as_typed(path.rpartition("/")[2])
+            tiles.append(Tile(caption, [still], facts.reason if isinstance(facts, Unusable) else remark))
+        return await make_sheet(runtime, tiles)

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.runtime import Runtime
-from provider_mcp.items.sheets import Sheet, expect_sheet, kept_sheet, make_sheet
+from provider_mcp.items.sheets import Sheet, Tile, expect_sheet, kept_sheet, make_sheet
 from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.sources.selection import Selection
 from provider_mcp.workers.mailbox import memory_file
@@ -31,14 +31,15 @@ async def contact_sheet(
     failures: list[Refusal] = []
     give_up = asyncio.get_running_loop().time() + seconds
 
-    async def fetch(provider: str, url: str, file: BinaryIO) -> None:
+    async def fetch(provider: str, url: str, file: BinaryIO, own: list[Refusal]) -> None:
         try:
             await runtime.stock.fetch_still(provider, url, file)
         except Refusal as failure:
-            failures.append(failure)
+            own.append(failure)
 
-    async def gather(selection: Selection, held: ExitStack) -> tuple[str, list[BinaryIO]]:
-        """The entry's caption, and its pictures as far as they can be had."""
+    async def gather(selection: Selection, held: ExitStack) -> Tile:
+        """With its pictures as far as they can be had."""
+        own: list[Refusal] = []
         caption, files = "", [held.enter_context(memory_file())]
         try:
             async with asyncio.timeout_at(give_up):
@@ -47,12 +48,13 @@ async def contact_sheet(
                 files += [held.enter_context(memory_file()) for _ in media.stills[1:]]
                 async with asyncio.TaskGroup() as stills:
                     for url, file in zip(media.stills, files, strict=False):
-                        stills.create_task(fetch(selection.provider, url, file))
+                        stills.create_task(fetch(selection.provider, url, file, own))
         except Refusal as failure:
-            failures.append(failure)
+            own.append(failure)
         except TimeoutError:
-            failures.append(Refusal(f"{PROVIDERS[selection.provider].title} timed out. Try again in a minute."))
-        return caption, files
+            own.append(Refusal(f"{PROVIDERS[selection.provider].title} timed out. Try again in a minute."))
+        failures.extend(own)
+        return Tile(caption, files, str(own[0]) if own else "")
 
     expect_sheet(runtime)
     with ExitStack() as held:

@@ -33,17 +33,23 @@ class Sheet(NamedTuple):
     missing: list[int]  # The numbers that show no picture.
 
 
+class Tile(NamedTuple):
+    caption: str
+    pictures: Sequence[BinaryIO]  # One, or a video's three.
+    remark: str = ""  # What is wrong with it, or why it cannot be shown.
+
+
 def expect_sheet(runtime: Runtime) -> None:
     """Lets a worker get ready while the pictures are gathered."""
     runtime.workers.warm(sheet.compose)
 
 
-async def make_sheet(runtime: Runtime, entries: Sequence[tuple[str, Sequence[BinaryIO]]], subject: str = "") -> Sheet:
-    """Each entry is a caption, and one picture or a video's three. A whole sheet can be had again by its `subject`."""
+async def make_sheet(runtime: Runtime, tiles: Sequence[Tile], subject: str = "") -> Sheet:
+    """A whole sheet can be had again by its `subject`."""
     root = _parent(runtime)
     with open_root(root) as projects:
-        pictures = (file for _, files in entries for file in files)
-        captions = [(caption, len(files)) for caption, files in entries]
+        pictures = (file for tile in tiles for file in tile.pictures)
+        captions = [(tile.caption, len(tile.pictures), tile.remark) for tile in tiles]
         jpeg, missing = await runtime.workers.quick.run(sheet.compose, *pictures, captions=captions)
         name = _name(subject.encode() if subject and not missing else jpeg)
         await in_thread(_save, projects, name, jpeg)

@@ -26,11 +26,11 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes, is_
     """Writes the renditions to the first of `outputs`: one for a logo, and four for an icon."""
     if cut.role not in ("logo", "icon"):
         return _illustration(source, outputs, cut, xmp)
-    art = artwork.opened(source, cut, is_svg)
+    art = Artwork(source, cut, is_svg)
     if cut.role == "icon":
         if art.svg:
             art.notes += _ready_to_draw(art.svg)
-        files = icons.write(art, outputs, xmp, may_trim=cut.crop != (0, 0, 1, 1))
+        files = icons.write(art, outputs, xmp, may_trim=cut.crop != artwork.WHOLE)
     else:
         files = [_logo(art, outputs[0], cut, xmp)]
     return Rendered(tuple(files), note=" ".join(art.notes) or None)
@@ -41,7 +41,7 @@ def _logo(art: Artwork, output: BinaryIO, cut: Cut, xmp: bytes) -> Rendition:
         art.notes.append("Its empty margins were trimmed; crop [0,0,1,1] keeps them.")
     image = art.image.copy()
     image.thumbnail(_LOGO_PIXELS, Image.Resampling.LANCZOS)
-    if logo.is_for_dark_pages(image):
+    if artwork.is_transparent(image) and logo.is_for_dark_pages(image):
         art.notes.append("It is white on transparency, so it needs a dark background.")
     if art.svg and not cut.format:
         if (size := output.write(art.svg.written(xmp))) > _HEAVY_SVG_BYTES:
@@ -58,17 +58,13 @@ def _logo(art: Artwork, output: BinaryIO, cut: Cut, xmp: bytes) -> Rendition:
 def _webp(image: Image.Image, xmp: bytes) -> bytes:
     exact, lossy = io.BytesIO(), io.BytesIO()
     image.save(exact, "WEBP", lossless=True, xmp=xmp)
-    image.save(lossy, "WEBP", quality=88, xmp=xmp)
+    image.save(lossy, "WEBP", quality=88, alpha_quality=80, xmp=xmp)
     return (exact if exact.tell() <= _LOSSLESS_PREMIUM * lossy.tell() else lossy).getvalue()
 
 
 def _illustration(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> Rendered:
     """Plain `content` stays a vector. For any other shape or use the SVG is drawn, and cut as a picture is."""
-    svg = Svg(source)
-    if cut.rotate:
-        svg.rotate(cut.rotate)
-    if cut.crop:
-        svg.crop(cut.crop)
+    svg = Svg(source, cut.rotate, cut.crop)
     notes = svg.notes
     if cut.role == "content" and not (cut.aspect or cut.format or isinstance(cut.phone_aspect, tuple)):
         outputs[0].write(svg.written(xmp))
@@ -87,4 +83,4 @@ def _ready_to_draw(svg: Svg) -> list[str]:
             "The SVG has live text, which cannot be drawn without its font. "
             "Export it with its text as outlines, or use a PNG export of it."
         )
-    return ["Its animation is left out."] if svg.moves else []
+    return [artwork.FROZEN] if svg.moves else []

@@ -1,5 +1,7 @@
 """A site's icons, from its logo."""
 
+import io
+import struct
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import BinaryIO
@@ -12,14 +14,16 @@ from provider_mcp.media import artwork, logo
 from provider_mcp.media.artwork import Artwork
 from provider_mcp.media.cut import Rendition
 from provider_mcp.media.decode import flattened
-from provider_mcp.media.svg import Part
+from provider_mcp.media.plan import Edges
 
 _FAVICON_SIDES, _TOUCH_SIDE, _LARGE_SIDES = (16, 32, 48), 180, (192, 512)
 _SIDE = 1024  # Of the square that they are all reduced from.
 _TOUCH_FILL, _TILE_FILL, _TILE_RADIUS = 0.78, 0.88, 0.16
 _ANY_MARGIN = 0.02
 _LONG = 1.6  # A logo this much wider than high, or the reverse, is too small in a square.
+_LEAST_SYMBOL = 0.4  # Of the shorter side of its logo.
 _FLAT_EDGE = 12
+_ICO_ENTRY = struct.Struct("<BB2xHHII")  # Width, height, planes, bits a pixel, length and offset.
 _WHITE = 255, 255, 255
 Colour = tuple[int, int, int]
 
@@ -30,23 +34,18 @@ def write(art: Artwork, outputs: Sequence[BinaryIO], xmp: bytes, may_trim: bool)
         art.trim(least=_ANY_MARGIN)
     art.notes += _advice(art)
     in_tabs, on_home_screens = _squares(art.image)
-    small = [_reduced(in_tabs, side) for side in _FAVICON_SIDES]
-    small[-1].save(outputs[0], "ICO", sizes=[each.size for each in small], append_images=small[:-1])
-    facts = PngInfo()
-    if xmp:
-        facts.add_itxt("XML:com.adobe.xmp", xmp.decode())
-    large = [_reduced(on_home_screens, _TOUCH_SIDE), *(_reduced(in_tabs, side) for side in _LARGE_SIDES)]
-    for image, output in zip(large, outputs[1:], strict=False):
-        image.save(output, "PNG", optimize=True, pnginfo=facts)
-    pngs = [Rendition(f"-{image.width}.png", "main", *image.size) for image in large]
-    return [Rendition(".ico", "favicon", *small[-1].size), *pngs]
+    outputs[0].write(_ico({side: _png(in_tabs, side, xmp) for side in _FAVICON_SIDES}))
+    large = {_TOUCH_SIDE: on_home_screens} | dict.fromkeys(_LARGE_SIDES, in_tabs)
+    for (side, square), output in zip(large.items(), outputs[1:], strict=False):
+        output.write(_png(square, side, xmp))
+    favicon = Rendition(".ico", "favicon", _FAVICON_SIDES[-1], _FAVICON_SIDES[-1])
+    return [favicon, *(Rendition(f"-{side}.png", "main", side, side) for side in large)]
 
 
 def _squares(image: Image.Image) -> tuple[Image.Image, Image.Image]:
     """One for tabs, which may be light or dark; and an opaque one, since an iPhone paints transparency black."""
     if not artwork.is_transparent(image):
-        image = flattened(image)
-        if not (ground := _edge_colour(image)):
+        if not (ground := _edge_colour(flattened(image))):
             return _laid_on(None, image, 1), _laid_on(_WHITE, image, 1).convert("RGB")
         return _laid_on(ground, image, 1), _laid_on(ground, image, _TILE_FILL).convert("RGB")
     sample = ImageOps.expand(ImageOps.contain(image, (256, 256)), 1)
@@ -80,9 +79,23 @@ def _laid_on(ground: Colour | None, image: Image.Image, fill: float) -> Image.Im
     return square
 
 
-def _reduced(square: Image.Image, side: int) -> Image.Image:
-    """Hamming leaves flat colours flat, which keeps a PNG small."""
-    return square.resize((side, side), Image.Resampling.HAMMING)
+def _png(square: Image.Image, side: int, xmp: bytes) -> bytes:
+    output, texts = io.BytesIO(), PngInfo()
+    if xmp:
+        texts.add_itxt("XML:com.adobe.xmp", xmp.decode())
+    # Hamming leaves flat colours flat, which keeps a PNG small.
+    square.resize((side, side), Image.Resampling.HAMMING).save(output, "PNG", optimize=True, pnginfo=texts)
+    return output.getvalue()
+
+
+def _ico(pngs: dict[int, bytes]) -> bytes:
+    """Of RGBA PNGs by their sides. Pillow's own writer would drop their credit."""
+    directory = struct.pack("<HHH", 0, 1, len(pngs))
+    offset = len(directory) + _ICO_ENTRY.size * len(pngs)
+    for side, png in pngs.items():
+        directory += _ICO_ENTRY.pack(side, side, 1, 32, len(png), offset)
+        offset += len(png)
+    return directory + b"".join(pngs.values())
 
 
 def _advice(art: Artwork) -> list[str]:
@@ -92,20 +105,25 @@ def _advice(art: Artwork) -> list[str]:
         notes.append("It is far from square, so it is tiny in a tab. Give crop for its symbol or first letter.")
         if symbol := _symbol(art.image):
             crop = ",".join(f"{round(edge, 3):g}" for edge in artwork.within(art.part, symbol))
-            notes.append(f"[{crop}] may be that.")
+            notes.append(f"Its symbol may be at [{crop}].")
     if max(width, height) < _TOUCH_SIDE:
         notes.append(f"Only {width}x{height} px, so the large icons are soft. Ask for an SVG or a larger file.")
     return notes
 
 
-def _symbol(image: Image.Image) -> Part | None:
-    """The roughly square part at the left of a wide logo that the widest gap sets apart from the rest."""
+def _symbol(image: Image.Image) -> Edges | None:
+    """The roughly square part, at the left or at the top, that the widest gap sets apart from the rest."""
     marks = artwork.marks_of(image)
-    height, width = marks.shape
-    columns = np.flatnonzero(marks.any(axis=0))
-    gaps = [
-        (int(after - before), int(before + after + 1) // 2)
-        for before, after in pairwise(columns)
-        if after - before > 1 and 0.4 * height < before < _LONG * height
-    ]
-    return (0, 0, max(gaps)[1] / width, 1) if gaps else None
+    found = []
+    for is_at_top in False, True:
+        filled = np.flatnonzero(marks.any(axis=1 if is_at_top else 0)).tolist()
+        for before, after in pairwise(filled):
+            if after - before > 1:
+                edge = (before + after + 1) // 2
+                part = marks[:edge] if is_at_top else marks[:, :edge]
+                left, top, right, bottom = artwork.bounds(part)
+                short, long = sorted(((right - left) * part.shape[1], (bottom - top) * part.shape[0]))
+                if long < _LONG * short and long > _LEAST_SYMBOL * min(image.size):
+                    outer = 0, 0, part.shape[1] / image.width, part.shape[0] / image.height
+                    found.append((after - before, artwork.within(outer, (left, top, right, bottom))))
+    return max(found)[1] if found else None

@@ -1,6 +1,7 @@
 """One numbered contact sheet."""
 
 import io
+import textwrap
 from typing import BinaryIO, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -11,17 +12,19 @@ from provider_mcp.media.decode import Picture, flattened
 SIDE = 1200  # OpenClaw scales a larger picture down to this.
 MAX_BYTES = 290_000
 _GAP = 4
-_BACKGROUND = "#1b1d21"
+_BACKGROUND, _LABEL, _REMARK = "#1b1d21", "#ffd633", "#c4161c"
+_LABEL_HEIGHT, _LINE_HEIGHT, _LETTER_WIDTH, _MOST_LINES = 29, 23, 10, 4
 
 
 class Entry(NamedTuple):
     number: int
     caption: str
     frames: int
+    remark: str
 
 
-def compose(*files: BinaryIO, captions: list[tuple[str, int]]) -> tuple[bytes, list[int]]:
-    """A JPEG, and the numbers that could not be shown. Each caption comes with how many of `files` are its."""
+def compose(*files: BinaryIO, captions: list[tuple[str, int, str]]) -> tuple[bytes, list[int]]:
+    """A JPEG, and the numbers that could not be shown. A caption comes with its count of `files` and a remark."""
     entries = [Entry(number, *caption) for number, caption in enumerate(captions, start=1)]
     for columns in (3, 4, 6):
         places = _flow(entries, columns)
@@ -33,7 +36,6 @@ def compose(*files: BinaryIO, captions: list[tuple[str, int]]) -> tuple[bytes, l
     used = max(column + entry.frames for (column, _), entry in zip(places, entries, strict=True))
     sheet = Image.new("RGB", (used * width, rows * height), _BACKGROUND)
     draw = ImageDraw.Draw(sheet)
-    font = ImageFont.load_default(22)
     remaining, missing = iter(files), []
     for entry, (column, row) in zip(entries, places, strict=True):
         left, top = column * width + _GAP, row * height + _GAP
@@ -42,17 +44,36 @@ def compose(*files: BinaryIO, captions: list[tuple[str, int]]) -> tuple[bytes, l
         if not any(shown):
             missing.append(entry.number)
         if entry.frames > 1:
-            draw.rectangle((left, top, left + cell[0] * entry.frames, top + cell[1]), outline="#ffd633", width=2)
-        label = f"{entry.number}  {entry.caption if any(shown) else 'unavailable'}".strip()
-        right = left + draw.textlength(label, font) + 14
-        draw.rectangle((left, top, right, top + 29), fill="#ffd633")
-        draw.text((left + 7, top + 1), label, fill="black", font=font, stroke_width=0.5)
+            draw.rectangle((left, top, left + cell[0] * entry.frames, top + cell[1]), outline=_LABEL, width=2)
+        remark = entry.remark or ("" if any(shown) else "The picture cannot be read.")
+        _label(draw, entry, (left, top), cell[0] * entry.frames)
+        _remark(draw, remark, (left, top + cell[1]), cell[0] * entry.frames)
     for quality in (80, 65, 50, 35, 20, 5):
         output = io.BytesIO()
         sheet.save(output, "JPEG", quality=quality, optimize=True)
         if output.tell() <= MAX_BYTES:
             break
     return output.getvalue(), missing
+
+
+def _label(draw: ImageDraw.ImageDraw, entry: Entry, corner: tuple[int, int], width: int) -> None:
+    """A long name loses its middle, since names often differ only at their ends."""
+    font, (left, top) = ImageFont.load_default(22), corner
+    label, kept = f"{entry.number}  {entry.caption}".strip(), min(len(entry.caption) // 2, 30)
+    while draw.textlength(label, font) + 14 > width and kept > 1:
+        kept -= 1
+        label = f"{entry.number}  {entry.caption[:kept]}…{entry.caption[-kept:]}"
+    draw.rectangle((left, top, left + draw.textlength(label, font) + 14, top + _LABEL_HEIGHT), fill=_LABEL)
+    draw.text((left + 7, top + 1), label, fill="black", font=font, stroke_width=0.5)
+
+
+def _remark(draw: ImageDraw.ImageDraw, remark: str, lower_corner: tuple[int, int], width: int) -> None:
+    font, (left, bottom) = ImageFont.load_default(18), lower_corner
+    lines = textwrap.wrap(remark, width // _LETTER_WIDTH, max_lines=_MOST_LINES, placeholder="…")
+    for number, line in enumerate(lines):
+        top = bottom - (len(lines) - number) * _LINE_HEIGHT
+        draw.rectangle((left, top, left + draw.textlength(line, font) + 12, top + _LINE_HEIGHT), fill=_REMARK)
+        draw.text((left + 6, top), line, fill="white", font=font, stroke_width=0.3)
 
 
 def _flow(entries: list[Entry], columns: int) -> list[tuple[int, int]]:

@@ -11,18 +11,17 @@ import resvg_py
 from PIL import Image, ImageFont
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.media.plan import Size
+from provider_mcp.media.plan import Edges, Size
 from provider_mcp.media.svg import css
 from provider_mcp.media.svg.cleaning import ANIMATIONS, NAMESPACE, cleaned
 
-Part = tuple[float, float, float, float]  # Left, top, right and bottom, from 0 to 1.
 _PIXELS_IN = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96, "em": 16}
 _NUMBER = r"[+-]?(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,2})?"
 _FRAMING = "viewBox", "preserveAspectRatio"
 
 
 class Svg:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, rotate: int | None = None, crop: Edges | None = None) -> None:
         found = cleaned(file)
         self._root = root = found.root
         self._had_script, self._had_loads = found.had_script, found.had_loads
@@ -33,6 +32,10 @@ class Svg:
         if not _view_box(root):  # Without one it would not scale.
             root.set("viewBox", f"0 0 {self._width:g} {self._height:g}")
         root.attrib |= {"xmlns": NAMESPACE, "width": f"{self._width:g}", "height": f"{self._height:g}"}
+        if rotate:
+            self._rotate(rotate)
+        if crop:
+            self.crop(crop)
 
     @property
     def size(self) -> Size:
@@ -53,13 +56,13 @@ class Svg:
         }
         return [note for note, applies in notes.items() if applies]
 
-    def rotate(self, clockwise: int) -> None:
+    def _rotate(self, clockwise: int) -> None:
         width, height = self._width, self._height
         left, top = {90: (-height, 0), 180: (-width, -height), 270: (0, -width)}[clockwise]
         shape = (width, height) if clockwise == 180 else (height, width)
         self._reframe(left, top, *shape, {"transform": f"rotate({clockwise})"})
 
-    def crop(self, part: Part) -> None:
+    def crop(self, part: Edges) -> None:
         left, top, right, bottom = part
         width, height = self._width, self._height
         self._reframe(left * width, top * height, (right - left) * width, (bottom - top) * height, {})
