@@ -1,83 +1,85 @@
-"""A silent, streamable H.264 clip and its poster."""
+"""Cuts a recording or an animation into a clip: H.264, AV1 where that is smaller, and a poster."""
 
 import io
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
-from itertools import islice
-from typing import Any, BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import av
-from av.bitstream import BitStreamFilterContext
-from av.container import OutputContainer
-from av.video.stream import VideoStream
 from PIL import Image
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.media import framing, mp4, video_source
+from provider_mcp.media import animation, headline, mp4, video_framing, video_sound, video_source
 from provider_mcp.media.cut import Cut, Rendered, Rendition
-from provider_mcp.media.plan import VIDEO_BYTES, VIDEO_WIDTH, Crop, Size, largest_window
-from provider_mcp.media.subject import Subject
-from provider_mcp.media.video_colour import FULL, Colour
-from provider_mcp.media.video_filters import View, shown
-from provider_mcp.media.video_source import Footage
+from provider_mcp.media.video_animation import Animation
+from provider_mcp.media.video_colour import Colour
+from provider_mcp.media.video_filters import View, picture, shown
+from provider_mcp.media.video_output import Copy, Encoding, Movie, av1_codecs
+from provider_mcp.media.video_source import Footage, Recording
 
-LARGEST, LARGEST_SCRUB = Size(VIDEO_WIDTH, 1440), Size(1280, 720)
-COPIED_BITS_A_SECOND = 5_000_000  # Above this, as from a camera, encoding again saves most of the bytes.
-# Work is bounded by the frames to decode: a minute of 4K at 60 a second, or four times as many of 1080p or less.
-MAX_DECODED_PIXELS, MAX_DECODED_FRAMES = 3600 * 3840 * 2160, 14_400
-_LEAST_GAP = Fraction(1, 70)  # Thins slow motion to 60 frames a second, and spares a 60 that is uneven.
 _SLACK_SECONDS = 0.05  # A part may overshoot by this, as when the length was rounded.
-_PAUSE_SECONDS = 0.1  # With B-frames and such pauses, as in screen recordings, players misjudge a clip's length.
-_X264 = {"preset": "veryfast", "crf": "23", "profile": "high", "x264-params": "cpu-independent=1"}
-_X264_SCRUB = _X264 | {"crf": "24", "level": "4.0", "g": "10", "sc_threshold": "0", "bf": "0"}
-_X264_THREADS = 4  # Not the number of cores, because the output depends on it.
 _POSTER_QUALITY = 80
-_MOMENTS = 4  # At which a crop looks for its subject.
-_INDEX_BYTES_A_FRAME = 32
-_HEADER_BYTES = 8192
-_TOO_SHORT = "The part is shorter than a frame. Start earlier, or give a longer duration_seconds."
+_CLEARLY_SMALLER = 0.85  # Of the H.264's bytes.
+_LEAST_BYTES_FOR_AV1, _LEAST_SIDE_FOR_AV1 = 32_000, 64  # From a smaller source there is little to save.
+_MOST_STILLS = 8
+_NO_SOUND = "It has no sound to keep, so it is a silent loop."
 
-Packets = Iterator["av.Packet[Any]"]
+
+@dataclass(frozen=True)
+class _Order:
+    """A cut, worked out for its footage. Times are the footage's own."""
+
+    footage: Footage
+    cut: Cut
+    view: View
+    start: Fraction
+    stop: Fraction
+    credit: str
+    has_sound: bool
+    may_have_av1: bool
+
+
+class _Clip(NamedTuple):
+    h264: bytes
+    av1: bytes | None
+    trimmed_to: Fraction | None  # By the limit on bytes.
+    stills: list[av.VideoFrame]
 
 
 def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xmp: bytes) -> Rendered:
-    """Copies the video stream when it is already what is wanted, and encodes it otherwise."""
-    mp4.measure(source)
-    footage = Footage.survey(source)
+    """Writes the clip, its poster and, if there is a third of `outputs`, perhaps the AV1."""
+    if cut.sound and cut.role == "scrub":
+        raise Refusal("A scrub clip never plays, so it cannot have sound. Leave sound out, or give another role.")
+    footage = _surveyed(source)
     start, end = _part(footage, cut)
-    with video_source.opened(source) as stream:
-        first = video_source.first_frame(stream)
-        colour, whole = Colour.of(first), View(video_source.turn_of(first), video_source.shown_size(stream, first))
-        crop = _crop(whole.size, cut)
-        as_it_is = (start, end) == (footage.begins, footage.ends) and crop.sizes == [whole.size] and cut.role != "scrub"
-        copy = as_it_is and _can_copy(footage, stream, first, whole, colour)
-        rate = min(stream.guessed_rate or Fraction(25), Fraction(60))
-    stop = min(end, _reach(footage, start, first))
-    subject = cut.focus or _subject(footage, start, stop, whole, colour, closely=crop.window != whole.size)
-    boxes, position = framing.frame(whole.size, {"main": crop}, subject)
+    stop = min(end, footage.reach(start))
+    if isinstance(footage, Animation) and not footage.suits_a_video and cut.role != "scrub":
+        return _animated_picture(footage, outputs, cut, start, stop, xmp)
 
-    if copy:
-        try:
-            kept = _write(outputs[0], credit, partial(_copied, footage, colour))
-        except (Refusal, av.FFmpegError):  # Decoders forgive headers and times that cannot be copied.
-            copy = False
-    if not copy:
-        view = View(whole.turn, crop.sizes[0], boxes["main"])
-        frames = shown(footage.frames(start, stop, _LEAST_GAP), view, colour, "yuv420p")
-        x264 = _X264_SCRUB if cut.role == "scrub" else _X264
-        if any(sample.lasts > _PAUSE_SECONDS for sample in footage.samples):
-            x264 = x264 | {"bf": "0"}
-        kept = _write(outputs[0], credit, partial(_encoded, frames, colour.for_web(), rate, x264))
-        if kept is None and stop < end:
-            kept = stop - start
+    view, position = video_framing.framed(footage, cut, start, stop, even=True)
+    is_audible = isinstance(footage, Recording) and video_sound.is_audible(source, start, stop)
+    has_sound = is_audible and bool(cut.sound)
+    clip = _made(_Order(footage, cut, view, start, stop, credit, has_sound, may_have_av1=len(outputs) > 2))
+    outputs[0].write(clip.h264)
+    first_picture(io.BytesIO(clip.h264)).save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
+    files = [Rendition(".mp4", "video", *view.size), Rendition("-poster.webp", "poster", *view.size)]
+    if clip.av1:
+        outputs[2].write(clip.av1)
+        files.append(Rendition("-av1.mp4", "av1", *view.size, codecs=av1_codecs(clip.av1)))
 
-    poster = first_picture(outputs[0])
-    poster.save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
-    files = Rendition(".mp4", "video", *poster.size), Rendition("-poster.webp", "poster", *poster.size)
-    return Rendered(files, position, trimmed_to_seconds=None if kept is None else round(float(kept), 1))
+    as_it_is = View(video_source.UPRIGHT, view.size)
+    stills = [picture(frame, as_it_is, footage.colour.for_web()) for frame in clip.stills]
+    return Rendered(
+        tuple(files),
+        position,
+        headline.clip_advice(stills, position) if stills else None,
+        _seconds(clip.trimmed_to or (stop - start if stop < end else None)),
+        _note(footage, cut, is_audible=is_audible),
+        sound=has_sound,
+    )
 
 
 def first_picture(file: BinaryIO) -> Image.Image:
@@ -86,12 +88,14 @@ def first_picture(file: BinaryIO) -> Image.Image:
         frame = video_source.first_frame(stream)
         frame.time_base = Fraction(1)
         view = View(video_source.turn_of(frame), video_source.shown_size(stream, frame))
-        return _picture(frame, view, Colour.of(frame))
+        return picture(frame, view, Colour.of(frame))
 
 
-def _picture(frame: av.VideoFrame, view: View, colour: Colour) -> Image.Image:
-    (picture,) = shown([frame], view, colour, "rgb24")
-    return Image.fromarray(picture.to_ndarray())
+def _surveyed(source: BinaryIO) -> Footage:
+    if animation.moves(source):
+        return Animation.survey(source)
+    mp4.measure(source)
+    return Recording.survey(source)
 
 
 def _part(footage: Footage, cut: Cut) -> tuple[Fraction, Fraction]:
@@ -105,128 +109,96 @@ def _part(footage: Footage, cut: Cut) -> tuple[Fraction, Fraction]:
     return footage.begins + skipped, min(footage.begins + skipped + wanted, footage.ends)
 
 
-def _reach(footage: Footage, start: Fraction, frame: av.VideoFrame) -> Fraction:
-    """How far the bound on work lets decoding go."""
-    most = min(MAX_DECODED_FRAMES, MAX_DECODED_PIXELS // (frame.width * frame.height))
-    reach = min((sample.shown for sample in footage.samples[footage.entry(start) + most :]), default=footage.ends)
-    if reach <= start:
-        raise Refusal(f"The video has no keyframe in the {most} frames before start_seconds. Start earlier.")
-    return reach
+def _animated_picture(
+    footage: Animation, outputs: Sequence[BinaryIO], cut: Cut, start: Fraction, stop: Fraction, xmp: bytes
+) -> Rendered:
+    """A video has no transparency, and its markup loops for ever."""
+    view, position = video_framing.framed(footage, cut, start, stop, even=False)
+    webp, kept = footage.as_webp(view, start, stop, xmp)
+    outputs[0].write(webp)
+    Image.open(io.BytesIO(webp)).save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
+    files = Rendition("-animated.webp", "video", *view.size), Rendition("-poster.webp", "poster", *view.size)
+    note = _NO_SOUND if cut.sound else None
+    # Pages fit a drawing with `object-fit: contain`, under which a position would push it aside.
+    return Rendered(files, position if cut.focus else None, trimmed_to_seconds=_seconds(kept), note=note)
 
 
-def _crop(whole: Size, cut: Cut) -> Crop:
-    window = largest_window(whole, cut.aspect[0] / cut.aspect[1]) if cut.aspect else whole
-    return Crop(window, [_within(window, LARGEST_SCRUB if cut.role == "scrub" else LARGEST)])
+def _made(order: _Order) -> _Clip:
+    """Copies the video stream when it is already what is wanted, and encodes it otherwise."""
+    footage, is_scrub = order.footage, order.cut.role == "scrub"
+    is_whole = (order.start, order.stop, order.view) == (footage.begins, footage.ends, View(footage.turn, footage.size))
+    if isinstance(footage, Recording) and footage.can_be_copied and is_whole and not is_scrub:
+        with suppress(Refusal, av.FFmpegError):  # Decoders forgive headers and times that cannot be copied.
+            return _clip(order, Copy(footage))
+    return _clip(order, Encoding.h264(footage, order.view.size, scrub=is_scrub))
 
 
-def _within(size: Size, largest: Size) -> Size:
-    scale = min(1, largest.width / size.width, largest.height / size.height)
-    return Size(*(max(2, round(side * scale) // 2 * 2) for side in size))
+def _clip(order: _Order, h264: Movie) -> _Clip:
+    """One pass over the frames serves both encoders and the stills."""
+    footage, sound_bytes = order.footage, video_sound.MOST_BYTES_A_SECOND * order.has_sound
+    av1 = Encoding.av1(footage, order.view.size) if _is_worth_av1(order) else None
+    encodings = [movie for movie in (h264, av1) if isinstance(movie, Encoding)]
+    stills = _Stills() if order.cut.role == "hero" else None
+    kept = h264.trim(sound_bytes)  # A copy is already there.
+    if encodings or stills:
+        with closing(footage.frames(order.start, order.start + kept if kept else order.stop)) as frames:
+            for frame in shown(frames, order.view, footage.colour, "yuv420p"):
+                for taker in filter(None, (*encodings, stills)):
+                    taker.add(frame)
+                if encodings and encodings[0].is_full:
+                    break
+    for encoding in encodings:
+        encoding.add(None)
+    kept = h264.trim(sound_bytes) or kept
+    seconds = kept or order.stop - order.start
+    sound = video_sound.track(footage.file, order.start, order.start + seconds) if order.has_sound else None
+    usual, smaller = h264.finished(order.credit, sound), None
+    if av1 and not av1.is_full:
+        av1.end_at(seconds)
+        smaller = av1.finished(order.credit, sound)
+    is_smaller = smaller and len(smaller) <= _CLEARLY_SMALLER * len(usual)
+    return _Clip(usual, smaller if is_smaller else None, kept, stills.before(seconds) if stills else [])
 
 
-def _subject(
-    footage: Footage, start: Fraction, stop: Fraction, whole: View, colour: Colour, *, closely: bool
-) -> Subject:
-    """In the part's first frame and, for a crop, in a few of its keyframes, which are quick to reach."""
-    keys = [each.shown for each in footage.samples if each.is_key and start < each.shown < stop] if closely else []
-    moments = {start, *(keys[(len(keys) * n - 1) // (_MOMENTS - 1)] for n in range(1, _MOMENTS) if keys)}
-    view, pictures = View(whole.turn, _within(whole.size, LARGEST)), []
-    for moment in sorted(moments):
-        with closing(footage.frames(moment, stop, _LEAST_GAP)) as frames:
-            pictures += [_picture(frame, view, colour) for frame in islice(frames, 1)]
-    if not pictures:
-        raise Refusal(_TOO_SHORT)
-    return Subject(*pictures, closely=closely)
-
-
-def _can_copy(footage: Footage, stream: VideoStream, frame: av.VideoFrame, whole: View, colour: Colour) -> bool:
-    seconds = footage.ends - footage.begins
+def _is_worth_av1(order: _Order) -> bool:
+    """AV1 is slow to seek in, which is all that a scrub does."""
+    samples = order.footage.samples[order.footage.entry(order.start) :]
     return (
-        stream.codec_context.name == "h264"
-        and stream.profile in ("Constrained Baseline", "Baseline", "Main", "High")
-        and frame.format.name in ("yuv420p", "yuvj420p")
-        and whole.size == (frame.width, frame.height)
-        and not (any(whole.turn) or frame.interlaced_frame)
-        and colour == colour.for_web()
-        and not any(sample.is_hidden for sample in footage.samples)
-        and len(footage.samples) * _LEAST_GAP <= seconds
-        and sum(sample.size for sample in footage.samples) * 8 <= COPIED_BITS_A_SECOND * seconds
+        order.may_have_av1
+        and order.cut.role != "scrub"
+        and min(order.view.size) >= _LEAST_SIDE_FOR_AV1
+        and sum(sample.size for sample in samples if sample.shown < order.stop) >= _LEAST_BYTES_FOR_AV1
     )
 
 
-def _copied(footage: Footage, colour: Colour, writer: OutputContainer) -> Packets:
-    with video_source.opened(footage.file) as stream:
-        target = writer.add_stream_from_template(stream)
-        _tag(target, colour)
-        # Only slices and their parameters pass: cameras keep their name and position in the other units.
-        tags = (
-            f"matrix_coefficients={colour.matrix}:video_full_range_flag={colour.range == FULL:d}:"
-            f"colour_primaries={colour.primaries}:transfer_characteristics={colour.transfer}"
-        )
-        cleaner = BitStreamFilterContext(f"filter_units=pass_types=1|5|7|8,h264_metadata={tags}", stream, target)
-        start = round(footage.begins / (stream.time_base or 1))
-        for original in video_source.packets(stream):
-            for packet in cleaner.filter(original):
-                # A fragmented file can start late, which would show as a pause in every loop.
-                packet.pts, packet.dts = (packet.pts or 0) - start, (packet.dts or 0) - start
-                packet.stream, packet.time_base = target, stream.time_base or Fraction(1)
-                yield packet
+class _Stills:
+    """A few frames, spread evenly over a clip whose length is not known yet."""
+
+    def __init__(self) -> None:
+        self._frames: list[av.VideoFrame] = []
+        self._seen, self._step = 0, 1
+
+    def add(self, frame: av.VideoFrame) -> None:
+        if self._seen % self._step == 0:
+            self._frames.append(frame)
+        self._seen += 1
+        if len(self._frames) > _MOST_STILLS:
+            self._frames, self._step = self._frames[::2], self._step * 2
+
+    def before(self, seconds: Fraction) -> list[av.VideoFrame]:
+        return [frame for frame in self._frames if frame.time < seconds]
 
 
-def _encoded(
-    frames: Iterator[av.VideoFrame], colour: Colour, rate: Fraction, x264: dict[str, str], writer: OutputContainer
-) -> Packets:
-    target = writer.add_stream("libx264", rate=rate, options=x264)
-    assert isinstance(target, VideoStream)
-    target.thread_type, target.thread_count = av.codec.context.ThreadType.FRAME, _X264_THREADS
-    target.codec_context.flags |= av.codec.context.Flags.frame_duration
-    _tag(target, colour)
-    for frame in frames:
-        if not target.codec_context.is_open:
-            target.width, target.height, target.pix_fmt = frame.width, frame.height, frame.format.name
-            target.codec_context.time_base = frame.time_base or Fraction(1)
-        frame.pict_type = av.video.frame.PictureType.NONE
-        yield from target.encode(frame)
-    if not target.codec_context.is_open:
-        raise Refusal(_TOO_SHORT)
-    yield from target.encode()
+def _seconds(kept: Fraction | None) -> float | None:
+    return None if kept is None else round(float(kept), 1)
 
 
-def _tag(target: VideoStream, colour: Colour) -> None:
-    """Browsers guess differently at missing tags."""
-    target.colorspace, target.color_range, target.color_primaries, target.color_trc = colour
-
-
-def _write(output: BinaryIO, credit: str, packets: Callable[[OutputContainer], Packets]) -> Fraction | None:
-    """Writes what fits the byte limit. Returns the seconds kept if that was not everything."""
-    movie = io.BytesIO()
-
-    def reopen(*_: object) -> BinaryIO:
-        """FFmpeg reads the file again to move its index to the front."""
-        return io.BytesIO(movie.getvalue())
-
-    with av.open(movie, "w", "mp4", {"movflags": "+faststart"}, io_open=reopen) as writer:
-        if credit:
-            writer.metadata["copyright"] = credit
-        kept = _mux(writer, packets(writer))
-    output.write(movie.getbuffer())
-    return kept
-
-
-def _mux(writer: OutputContainer, packets: Packets) -> Fraction | None:
-    room = VIDEO_BYTES - _HEADER_BYTES
-    # A frame that is shown later than all before it starts a group; cutting there leaves no gap.
-    group: list[av.Packet[Any]] = []
-    latest = kept = Fraction(0)
-    for packet in packets:
-        time = (packet.pts or 0) * packet.time_base
-        if group and time > latest:
-            kept = max(((each.pts or 0) + (each.duration or 0)) * each.time_base for each in group)
-            writer.mux(group)
-            group, latest = [], time
-        room -= packet.size + _INDEX_BYTES_A_FRAME
-        if room < 0:
-            return kept
-        group.append(packet)
-    writer.mux(group)
+def _note(footage: Footage, cut: Cut, *, is_audible: bool) -> str | None:
+    if cut.sound and not is_audible:
+        return _NO_SOUND
+    if cut.role == "scrub":
+        is_transparent = isinstance(footage, Animation) and footage.is_transparent
+        return "What was transparent is black." if is_transparent else "Its sound is left out." if is_audible else None
+    if cut.sound is None and is_audible:
+        return "Its sound is left out. To keep it, with controls and no autoplay, give sound: true and replace: true."
     return None

@@ -4,6 +4,7 @@ Tags are the code points of ITU-T H.273. The curves and primaries of SD and HD t
 they are close to it, editors set them by habit, and browsers disagree on whether to heed them.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -47,7 +48,8 @@ class Colour(NamedTuple):
         usual = BT2020 if is_hdr else BT709 if frame.height >= 720 else BT601
         matrix = _RGB if frame.format.is_rgb else _MATRICES.get(frame.colorspace, usual)
         primaries = _known(frame.color_primaries, is_hdr=is_hdr)
-        return cls(matrix, FULL if frame.color_range == FULL else LIMITED, primaries, transfer)
+        levels = FULL if frame.color_range == FULL else LIMITED
+        return cls(matrix, levels, primaries, transfer)
 
     @property
     def is_srgb(self) -> bool:
@@ -67,12 +69,15 @@ class Colour(NamedTuple):
         return av.VideoFrame.from_ndarray((shown * 65535).round().astype(np.uint16).reshape(side, side, 3), "rgb48le")
 
 
-def to_srgb(signal: Values, primaries: int, transfer: int) -> Values:
+SRGB = Colour(_RGB, FULL, BT709, BT709)
+
+
+def to_srgb(signal: Values, primaries: int, transfer: int, peak_nits: float = _PEAK_NITS) -> Values:
     """Red, green and blue lie along the last axis, from 0 to 1. Tags that are not known count as sRGB's."""
     is_hdr = transfer in (_PQ, _HLG)
     light = _TO_LIGHT.get(transfer, _srgb)(signal)
-    if is_hdr:
-        light = _tone_mapped(light)
+    if is_hdr and peak_nits > _WHITE_NITS:
+        light = _tone_mapped(light, peak_nits / _WHITE_NITS)
     gamut = np.linalg.solve(_to_xyz(BT709), _to_xyz(_known(primaries, is_hdr=is_hdr)))
     light = np.einsum("...j,ij->...i", light, gamut).clip(0, 1)
     return np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
@@ -88,13 +93,13 @@ def _to_xyz(primaries: int) -> Values:
     return np.asarray(xyz[:, :3] * np.linalg.solve(xyz[:, :3], xyz[:, 3]))
 
 
-def _tone_mapped(light: Values) -> Values:
+def _tone_mapped(light: Values, peak: float) -> Values:
     """As Chromium does it: light up to paper white is dimmed, and the highlights are bent into the room that this
     leaves. The channels keep their ratios, so hues stay."""
-    peak, along = _PEAK_NITS / _WHITE_NITS, np.linspace(0, 1, 64)[:, None]
+    paper = 1 - (1 - _PAPER) * min(1, math.log(peak, _PEAK_NITS / _WHITE_NITS))  # A lower peak needs less room.
     # A Bézier curve from paper white to the peak, which starts in the direction of the straight part below it.
-    start, end = np.array([1, _PAPER]), np.array([peak, 1])
-    handle = start * (1 + _BEND * (1 / _PAPER - 1))
+    start, end, along = np.array([1, paper]), np.array([peak, 1]), np.linspace(0, 1, 64)[:, None]
+    handle = start * (1 + _BEND * (1 / paper - 1))
     curve = (1 - along) ** 2 * start + 2 * along * (1 - along) * handle + along**2 * end
     brightest = light.max(axis=-1, keepdims=True).clip(1)
     return np.asarray(light * np.interp(brightest, curve[:, 0], curve[:, 1]) / brightest)

@@ -6,6 +6,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 import av
+from PIL import Image
 
 from provider_mcp.media.plan import Box, Size, Span
 from provider_mcp.media.video_colour import Colour
@@ -21,7 +22,7 @@ class View(NamedTuple):
 
 
 def shown(frames: Iterable[av.VideoFrame], view: View, colour: Colour, pixels: str) -> Iterator[av.VideoFrame]:
-    """`pixels` is rgb24 for sRGB, or yuv420p for `colour.for_web()`."""
+    """`pixels` is rgb24 or rgba for sRGB, or yuv420p for `colour.for_web()`."""
     # Screen recordings and joined clips can change their size midway.
     for _, alike in groupby(frames, lambda frame: (frame.width, frame.height, frame.format.name)):
         first = next(alike)
@@ -33,6 +34,11 @@ def shown(frames: Iterable[av.VideoFrame], view: View, colour: Colour, pixels: s
             with suppress(av.BlockingIOError, av.EOFError):
                 while True:
                     yield graph.vpull()
+
+
+def picture(frame: av.VideoFrame, view: View, colour: Colour) -> Image.Image:
+    (converted,) = shown([frame], view, colour, "rgb24")
+    return Image.fromarray(converted.to_ndarray())
 
 
 def _graph(frame: av.VideoFrame, view: View, colour: Colour, pixels: str) -> av.filter.Graph:
@@ -56,7 +62,7 @@ def _graph(frame: av.VideoFrame, view: View, colour: Colour, pixels: str) -> av.
         # Floats are the fastest form that FFmpeg gets right: planar integers come out with their channels swapped.
         nodes += add(f"scale={size}", "format=gbrpf32le", "haldclut=clut=first")
         add(_buffer(table))[0].link_to(nodes[-1], 0, 1)
-    target = "" if pixels == "rgb24" else ":out_color_matrix={}:out_range={}".format(*colour.for_web())
+    target = ":out_color_matrix={}:out_range={}".format(*colour.for_web()) if pixels == "yuv420p" else ""
     nodes += add(f"scale={size}:{_TRULY}{target}", f"format={pixels}", *turns, "setsar=1", "buffersink")
     graph.link_nodes(*nodes).configure()
     if table:
@@ -76,5 +82,5 @@ def _geometry(view: View) -> tuple[str, str, list[str]]:
     left, top = 1 - right if turn.hflip else left, 1 - bottom if turn.vflip else top
     if turn.transpose:
         left, top, across, down, width, height = top, left, down, across, height, width
-    crop = f"crop=max(2,round(iw*{across})):max(2,round(ih*{down})):iw*{left}:ih*{top}"
+    crop = f"crop=min(iw,max(2,round(iw*{across}))):min(ih,max(2,round(ih*{down}))):iw*{left}:ih*{top}"
     return crop, f"{width}:{height}", [name for name, wanted in turn._asdict().items() if wanted]

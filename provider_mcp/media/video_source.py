@@ -1,11 +1,14 @@
 """Reads a clip: its frames, when each is shown, and which way up."""
 
+import math
 import os
 import struct
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import chain, islice, pairwise
 from typing import Any, BinaryIO, NamedTuple
 
@@ -15,7 +18,12 @@ from av.video.stream import VideoStream
 from provider_mcp.core.errors import Refusal
 from provider_mcp.media.mp4 import CORRUPT, NO_PICTURE
 from provider_mcp.media.plan import MAX_PIXELS, Size
+from provider_mcp.media.video_colour import Colour
 
+COPIED_BITS_A_SECOND = 5_000_000  # Above this, as from a camera, encoding again saves most of the bytes.
+# Work is bounded by the frames to decode: a minute of 4K at 60 a second, or four times as many of 1080p or less.
+MAX_DECODED_PIXELS, MAX_DECODED_FRAMES = 3600 * 3840 * 2160, 14_400
+_LEAST_GAP = Fraction(1, 70)  # Thins slow motion to 60 frames a second, and spares a 60 that is uneven.
 _THREADS = 2  # Each holds frames of its own, of 100 MB at 8K.
 
 
@@ -25,6 +33,16 @@ class Turn(NamedTuple):
     transpose: bool
     hflip: bool
     vflip: bool
+
+    def then(self, degrees: int) -> "Turn":
+        """With a clockwise rotation after it."""
+        turn = self
+        for _ in range(degrees // 90):
+            turn = Turn(not turn.transpose, not turn.vflip, turn.hflip)
+        return turn
+
+
+UPRIGHT = Turn(transpose=False, hflip=False, vflip=False)
 
 
 class Sample(NamedTuple):
@@ -38,14 +56,71 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Footage:
+class Footage(ABC):
+    """A recording or an animation. What it says of the picture is true of the first frame."""
+
     file: BinaryIO
     samples: list[Sample]  # In the order of decoding.
-    begins: Fraction
-    ends: Fraction
+    size: Size  # Upright, in square pixels.
+    turn: Turn
+    colour: Colour
+    rate: Fraction  # The usual number of frames a second.
+    most_frames: int  # That one cut may decode.
+
+    @abstractmethod
+    def decoded(self, entry: int) -> Generator[av.VideoFrame]:
+        """With their times, from the sample of this number on."""
+
+    @cached_property
+    def begins(self) -> Fraction:
+        return min(sample.shown for sample in self.samples if not sample.is_hidden)
+
+    @cached_property
+    def ends(self) -> Fraction:
+        last = max(sample for sample in self.samples if not sample.is_hidden)
+        return last.shown + (last.lasts or Fraction(1, 25))
+
+    def entry(self, start: Fraction) -> int:
+        """The number of the sample from which to decode, to reach `start`."""
+        return max((n for n, sample in enumerate(self.samples) if sample.is_key and sample.shown <= start), default=0)
+
+    def reach(self, start: Fraction) -> Fraction:
+        """How far the bound on work lets decoding go."""
+        most = self.most_frames
+        reach = min((sample.shown for sample in self.samples[self.entry(start) + most :]), default=self.ends)
+        if reach <= start:
+            raise Refusal(f"The video has no keyframe in the {most} frames before start_seconds. Start earlier.")
+        return reach
+
+    def frames(self, start: Fraction, end: Fraction) -> Generator[av.VideoFrame]:
+        """What is on screen from `start` to `end`, timed from 0."""
+        due = -math.inf
+        with closing(self.decoded(self.entry(start))) as decoded:
+            for frame, following in pairwise(chain(decoded, [None])):
+                assert frame is not None
+                tick = frame.time_base or Fraction(1)
+                first, last = round(start / tick), round(end / tick)
+                since = max(frame.pts or 0, first)
+                until = min(following.pts or 0, last) if following else last
+                if due <= since < until:
+                    # A first frame that began earlier is short, which says nothing of the clip's rate.
+                    due = max((frame.pts or 0) + int(_LEAST_GAP / tick), since + 1)
+                    frame.pts, frame.duration = since - first, until - since
+                    yield frame
+                if until == last:
+                    break
+        if due == -math.inf:
+            raise Refusal("The part is shorter than a frame. Start earlier, or give a longer duration_seconds.")
+
+
+@dataclass(frozen=True)
+class Recording(Footage):
+    """An MP4 or MOV."""
+
+    is_fit_for_web: bool  # Whether its frames could be published as they are stored.
 
     @classmethod
-    def survey(cls, file: BinaryIO) -> "Footage":
+    def survey(cls, file: BinaryIO) -> "Recording":
         """Goes by the frames, because the duration in a header may be 0, or that of the sound."""
         length = file.seek(0, os.SEEK_END)
         with opened(file) as stream:
@@ -58,33 +133,36 @@ class Footage:
                 )
                 for each in packets(stream)
             ]
-        visible = [sample for sample in samples if not sample.is_hidden]
-        if not visible:
+        if all(sample.is_hidden for sample in samples):
             raise Refusal(NO_PICTURE)
-        last = max(visible)
-        return cls(file, samples, min(visible).shown, last.shown + (last.lasts or Fraction(1, 25)))
+        with opened(file) as stream:
+            first = first_frame(stream)
+            return cls(
+                file,
+                samples,
+                shown_size(stream, first),
+                turn_of(first),
+                Colour.of(first),
+                rate=stream.guessed_rate or Fraction(25),
+                most_frames=min(MAX_DECODED_FRAMES, MAX_DECODED_PIXELS // (first.width * first.height)),
+                is_fit_for_web=_is_fit_for_web(stream, first),
+            )
 
-    def entry(self, start: Fraction) -> int:
-        """The number of the sample from which to decode, to reach `start`."""
-        return max((n for n, sample in enumerate(self.samples) if sample.is_key and sample.shown <= start), default=0)
-
-    def frames(self, start: Fraction, end: Fraction, least_gap: Fraction) -> Generator[av.VideoFrame]:
-        """What is on screen from `start` to `end`, timed from 0."""
+    def decoded(self, entry: int) -> Generator[av.VideoFrame]:
         with opened(self.file) as stream:
-            tick = stream.time_base or Fraction(1)
-            first, last = round(start / tick), round(end / tick)
-            due = first
-            for frame, following in pairwise(chain(_decoded(stream, self.entry(start)), [None])):
-                assert frame is not None
-                since = max(frame.pts or 0, first)
-                until = min(following.pts or 0, last) if following else last
-                if due <= since < until:
-                    # A first frame that began earlier is short, which says nothing of the clip's rate.
-                    due = max((frame.pts or 0) + int(least_gap / tick), since + 1)
-                    frame.pts, frame.duration, frame.time_base = since - first, until - since, tick
-                    yield frame
-                if until == last:
-                    return
+            for frame in _decoded(stream, entry):
+                frame.time_base = stream.time_base or Fraction(1)
+                yield frame
+
+    @property
+    def can_be_copied(self) -> bool:
+        seconds = self.ends - self.begins
+        return (
+            self.is_fit_for_web
+            and not any(sample.is_hidden for sample in self.samples)
+            and len(self.samples) * _LEAST_GAP <= seconds
+            and sum(sample.size for sample in self.samples) * 8 <= COPIED_BITS_A_SECOND * seconds
+        )
 
 
 @contextmanager
@@ -133,6 +211,18 @@ def shown_size(stream: VideoStream, frame: av.VideoFrame) -> Size:
     """Upright, in square pixels."""
     width = max(1, round(frame.width * (stream.sample_aspect_ratio or 1)))
     return Size(frame.height, width) if turn_of(frame).transpose else Size(width, frame.height)
+
+
+def _is_fit_for_web(stream: VideoStream, frame: av.VideoFrame) -> bool:
+    colour = Colour.of(frame)
+    return (
+        stream.codec_context.name == "h264"
+        and stream.profile in ("Constrained Baseline", "Baseline", "Main", "High")
+        and frame.format.name in ("yuv420p", "yuvj420p")
+        and shown_size(stream, frame) == (frame.width, frame.height)
+        and not (any(turn_of(frame)) or frame.interlaced_frame)
+        and colour == colour.for_web()
+    )
 
 
 def _decoded(stream: VideoStream, skip: int = 0, threads: int = _THREADS) -> Iterator[av.VideoFrame]:

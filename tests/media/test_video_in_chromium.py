@@ -155,3 +155,45 @@ async def test_scrub_waits_and_shows_the_frame_that_a_script_asks_for(tools):
                 wait(); video.currentTime = time })"""
             await page.eval_on_selector("video", seek, (number + 0.5) / 25)
             assert clips.number_of(Image.open(io.BytesIO(await page.locator("video").screenshot()))) == number
+
+
+@asynccontextmanager
+async def watched(tools, html):
+    """The page, and the clips that it has asked for."""
+    asked = []
+
+    async def answer(route):
+        name = route.request.url.rpartition("/")[2]
+        asked.extend([name] * name.endswith(".mp4"))
+        await route.fulfill(path=tools.site / name) if (tools.site / name).exists() else await route.abort()
+
+    async with visit(tools, "") as page:
+        (tools.site / "index.html").write_text(f"<!doctype html>{html}")
+        await page.route("**", answer)
+        await page.goto("http://cafe.example/index.html")
+        yield page, asked
+
+
+async def test_a_clip_far_down_loads_when_it_is_near_and_only_as_av1(tools):
+    tools.site.mkdir(exist_ok=True)
+    rendered = clips.cut(tools.site, clips.scene(), "top", role="card")
+    clips.cut(tools.site, clips.scene(), "far")
+    html = f"{clips.html(rendered, 'top', 'hero')}<div style='height:20000px'></div>{clips.html(rendered, 'far')}"
+    async with watched(tools, html) as (page, asked):
+        await page.wait_for_function("document.querySelector('video').currentTime > 0.3")
+        assert set(asked) == {"top-av1.mp4"}
+        await page.evaluate("scrollTo(0, 20000)")
+        await page.wait_for_function("document.querySelectorAll('video')[1].currentTime > 0.1")
+        assert set(asked) == {"top-av1.mp4", "far-av1.mp4"}
+
+
+async def test_a_clip_with_sound_loads_nothing_until_it_is_played(tools):
+    tools.site.mkdir(exist_ok=True)
+    html = clips.html(clips.cut(tools.site, clips.with_sound(clips.scene()), sound=True))
+    async with watched(tools, html) as (page, asked):
+        await page.wait_for_function("document.querySelector('video').networkState == 1")  # It has a source, and idles.
+        assert not asked
+        await page.locator("video").press("Space")
+        await page.wait_for_function("document.querySelector('video').currentTime > 0.1")
+        assert await page.eval_on_selector("video", "video => !video.muted && video.webkitAudioDecodedByteCount > 0")
+        assert set(asked) == {"clip-av1.mp4"}

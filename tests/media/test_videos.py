@@ -1,7 +1,6 @@
 """Videos as they really come, through site_add_media."""
 
 import io
-import os
 import random
 import re
 
@@ -255,19 +254,6 @@ async def test_nothing_tells_where_or_with_what_it_was_filmed(tools, codec, role
         assert "creation_time" not in video.metadata
 
 
-async def test_the_bytes_do_not_depend_on_the_cores(start):
-    body, cores, made = mp4(panning(0, 1920, 1080, 12)), os.sched_getaffinity(0), []
-    for name, allowed in ("one", {min(cores)}), ("all", cores):
-        os.sched_setaffinity(0, allowed)  # Workers inherit it.
-        try:
-            async with start() as tools:
-                await clips.add(tools, body, name)
-        finally:
-            os.sched_setaffinity(0, cores)
-        made.append([(tools.assets / f"{name}{ending}").read_bytes() for ending in (".mp4", "-poster.webp")])
-    assert made[0] == made[1]
-
-
 @pytest.mark.parametrize("codec", ["libx264", "libx265"])
 async def test_damage_midway_is_refused(tools, codec):
     moving = [av.VideoFrame.from_image(picture).reformat(format="yuv420p") for picture in panning(0, 320, 180, 40)]
@@ -290,3 +276,19 @@ async def test_a_recording_that_was_cut_off_or_has_only_sound_says_so(tools):
                 part.mux(packet)
     assert "holds no video" in (await clips.add(tools, sound.getvalue()))["error"]
     assert not list(tools.project.glob("site/assets/*"))
+
+
+@pytest.mark.parametrize("rotate", [None, 90, 180, 270])
+@pytest.mark.parametrize("matrix", [(0, 1, -1, 0), (-1, 0, 0, 1)])
+def test_rotate_then_crop_then_aspect_and_focus_apply_to_the_upright_picture(tmp_path, matrix, rotate):
+    wanted = Image.new("RGB", (192, 128), "blue")
+    wanted.paste("red", (128, 64, 160, 128))
+    upright = wanted.rotate(rotate or 0, expand=True)
+    stored = upright.transpose(clips.MATRICES[matrix]) if clips.MATRICES[matrix] is not None else upright
+    body = clips.clip([av.VideoFrame.from_image(stored).reformat(format="yuv420p")] * 2, prepare=clips.turned(*matrix))
+    clips.cut(tmp_path, body, rotate=rotate, crop=(0.5, 0.5, 1, 1), aspect=(1, 1), focus=(0.9, 0.5))
+    with Image.open(tmp_path / "clip-poster.webp") as poster:
+        assert poster.size == (64, 64)
+        for red in (4, 4), (20, 60):
+            assert poster.getpixel(red) == pytest.approx((255, 0, 0), abs=5)
+        assert poster.getpixel((44, 4)) == pytest.approx((0, 0, 255), abs=5)

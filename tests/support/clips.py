@@ -1,12 +1,20 @@
 """Clips as cameras and editors write them. Colours are worked out here from the standards, not by FFmpeg."""
 
 import io
+import tempfile
+from contextlib import ExitStack
 from fractions import Fraction
+from functools import cache
 
 import av
 import numpy as np
 from PIL.Image import Transpose
 
+from provider_mcp.demo.simulator.footage import panning
+from provider_mcp.media import video
+from provider_mcp.media.cut import Cut
+from provider_mcp.site.markup import clip as markup
+from provider_mcp.site.markup.element import write
 from tests.support.clients import SLUG
 
 PATCHES = [
@@ -68,8 +76,8 @@ def number_of(image):
 
 def played(path):
     """The time and number of each `numbered` frame."""
-    with av.open(path) as video:
-        return [(round(frame.time, 3), number_of(frame.to_image())) for frame in video.decode(video=0)]
+    with av.open(path) as file:
+        return [(round(frame.time, 3), number_of(frame.to_image())) for frame in file.decode(video=0)]
 
 
 def turned(a, b, c, d):
@@ -109,6 +117,48 @@ async def add(tools, body, name="clip", role="content", **arguments):
     (tools.project / f"{name}.MOV").write_bytes(body)
     item = {"source": f"{name}.MOV", "name": name, "role": role, "alt": "A clip", **arguments}
     return (await tools.ok("site_add_media", project_slug=SLUG, items=[item]))["items"][0]
+
+
+def cut(folder, body, name="clip", **arguments):
+    """Cuts `body` in this process, into files named as an item's are."""
+    with ExitStack() as stack:
+        source, *outputs = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(4))
+        source.write(body)
+        source.flush()
+        rendered = video.cut(source, outputs, Cut(**arguments), "", b"")
+        for file, output in zip(rendered.files, outputs, strict=False):
+            output.seek(0)
+            (folder / f"{name}{file.ending}").write_bytes(output.read())
+    return rendered
+
+
+def html(rendered, name="clip", role="content"):
+    return write([markup.video(name, rendered, role, "A clip")])
+
+
+@cache
+def scene(count=30, times=None):
+    """A small clip with enough detail and motion to be worth an AV1."""
+    frames = [av.VideoFrame.from_image(picture).reformat(format="yuv420p") for picture in panning(0, 320, 180, count)]
+    return clip(frames, times=times, options={"crf": "4", "g": "5", "bf": "0"})
+
+
+def with_sound(body, loud=(0, 60), codec="aac", layout="stereo", rate=44_100, begins=0):
+    """With a track from `begins` to the clip's end, which has a tone between the two `loud` seconds."""
+    output = io.BytesIO()
+    with av.open(io.BytesIO(body)) as source, av.open(output, "w", "mov") as file:
+        picture, sound = file.add_stream_from_template(source.streams.video[0]), file.add_stream(codec, rate=rate)
+        sound.layout = layout
+        times = np.arange(begins, source.duration / av.time_base, 1 / rate)
+        tone = 0.3 * np.sin(2 * np.pi * 440 * times) * (loud[0] <= times) * (times < loud[1])
+        frame = av.AudioFrame.from_ndarray(np.tile(tone, (sound.channels, 1)).astype("f4"), "fltp", layout)
+        frame.sample_rate, frame.pts, frame.time_base = rate, round(begins * rate), Fraction(1, rate)
+        file.mux(sound.encode(frame) + sound.encode())
+        for packet in source.demux():
+            if packet.size:
+                packet.stream = picture
+                file.mux(packet)
+    return output.getvalue()
 
 
 def with_dolby_vision(body):
