@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from provider_mcp.app.server import Server
+from provider_mcp.app.server import NAME, Server
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.logs import log
 from provider_mcp.core.models import MAX_REQUEST_BYTES
@@ -55,6 +55,10 @@ def health(toolbox: Toolbox) -> dict[str, Any]:
     providers = {name: provider.key_variable in toolbox.services.settings.keys for name, provider in PROVIDERS.items()}
     return {
         "status": "ok",
+        "mode": "workspace-local",
+        "transport": "streamable-http",
+        "agentServerName": NAME,
+        "publicAccess": False,
         "googleConfigured": providers["googlePlaces"],
         **{f"{name}Configured": ready for name, ready in providers.items() if not name.startswith("google")},
         "providers": providers,

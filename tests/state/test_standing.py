@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 
-from provider_mcp.app.web import application
+from provider_mcp.app.web import application, health
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, Settings
 from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.state import cache
@@ -27,12 +27,24 @@ def status(tmp_path, web):
         services = Services(Settings.of(KEYS | {"NEURAL_LABS_STATE_DIR": tmp_path / "state"} | variables, KEYS))
         before = len(web.requests)
         async with httpx.AsyncClient(transport=httpx.ASGITransport(application(Toolbox(services)))) as client:
-            health = (await client.get("http://127.0.0.1:8792/healthz")).json()
+            told = (await client.get("http://127.0.0.1:8792/healthz")).json()
         await services.close()
         assert len(web.requests) == before
-        return health["providerStatus"][provider]
+        return told["providerStatus"][provider]
 
     return read
+
+
+async def test_health_says_how_the_server_is_reached(tmp_path):
+    services = Services(Settings.of({"NEURAL_LABS_STATE_DIR": tmp_path}, KEYS))
+    told = health(Toolbox(services))
+    await services.close()
+    assert [told[name] for name in ("mode", "transport", "agentServerName", "publicAccess")] == [
+        "workspace-local",
+        "streamable-http",
+        "neural-labs-tools",
+        False,
+    ]
 
 
 def quota(remaining, **more):
