@@ -154,6 +154,7 @@ async def test_a_bad_key_is_told_from_a_bad_request_though_both_are_400(start, w
         assert "plainer query" in await tools.error(PHOTOS, query="a")
 
 
+@pytest.mark.slow
 async def test_with_its_key_alone_a_site_gets_a_credited_photo_and_video(start, web):
     async with start(**dict.fromkeys(KEYS.keys() - {PIXABAY_KEY})) as tools:
         photo = (await tools.ok(PHOTOS, query="lake", orientation="landscape", preview=True))["results"][0]

@@ -177,6 +177,7 @@ async def test_a_second_attempt_after_googles_own_failure_is_reported(tools, web
     assert (await tools.ok("google_place_details", place_id=PLACE))["billedCalls"] == 2
 
 
+@pytest.mark.slow
 async def test_a_slow_reply_is_waited_for_and_billed_once(live, simulator):
     simulator.reset(latency=http.SILENCE_SECONDS + 0.5)
     assert (await live.ok("google_places_search", query="cafe"))["results"]
