@@ -73,7 +73,7 @@ async def duplicates(
 
     def rank(parts: Parts) -> tuple[object, ...]:
         facts = files[parts]
-        return not facts.is_vector, facts.is_blurry, -math.prod(facts.size), -lengths[parts], len("/".join(parts))
+        return not facts.is_vector, -math.prod(facts.size), facts.is_blurry, -lengths[parts], len("/".join(parts))
 
     first_with: dict[str, Parts] = {}
     for parts in sorted(files, key=rank):

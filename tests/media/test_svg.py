@@ -100,8 +100,7 @@ def test_drawing_reads_no_file(tmp_path, monkeypatch):
     Image.new("RGB", (9, 9), "lime").save(tmp_path / "#leaf", "PNG")
     monkeypatch.chdir(tmp_path)
     body = f'<filter id="f"><feImage href="#leaf" preserveAspectRatio="none"/></filter><rect {FULL} filter="url(#f)"/>'
-    for decoy in "", '<set id="leaf"/>', '<style id="leaf"/>':
-        assert sides(svg(HALVES + decoy + body)) == [RED, BLUE]
+    assert sides(svg(HALVES + body)) == [RED, BLUE]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 """An SVG from outside: made safe, cropped, written out or drawn. Drawing it reads no file and no address."""
 
 import io
+import os
 import re
 from copy import deepcopy
+from functools import partial
 from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -91,8 +93,6 @@ class Svg:
             each.attrib = {name: css.for_resvg(value, defined) for name, value in each.items()}
             if each.tag == "style":
                 each.text = css.for_resvg(each.text or "", defined)
-            if each.tag == "feImage" and each.get("href", "").startswith("#"):
-                _keep_from_files(each, root)
         try:
             png = _png(tostring(root, "unicode"), self.has_text)
         except ValueError:
@@ -100,24 +100,17 @@ class Svg:
         return Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA")
 
 
-def _keep_from_files(step: Element, root: Element) -> None:
-    """resvg takes a filter's `#name` for a file's name where no element has that id."""
-    if all(each.get("id") != step.attrib["href"][1:] for each in root.iter()):
-        del step.attrib["href"]
-
-
 def _png(svg: str, has_text: bool) -> bytes:
+    # resvg takes a `#name` that no element has for a file's name. Below the null device there is no such file.
+    draw = partial(resvg_py.svg_to_bytes, svg, dpi=96, skip_system_fonts=True, resources_dir=os.devnull)
     if not has_text:
-        return resvg_py.svg_to_bytes(svg, skip_system_fonts=True, dpi=96)
+        return draw()
     font = ImageFont.load_default(16)
     assert isinstance(font, ImageFont.FreeTypeFont)
     with NamedTemporaryFile() as file:
         file.write(font.font_bytes)
         file.flush()
-        family = font.getname()[0]
-        return resvg_py.svg_to_bytes(
-            svg, skip_system_fonts=True, dpi=96, font_files=[file.name], font_family=family, serif_family=family
-        )
+        return draw(font_files=[file.name], font_family=font.getname()[0], serif_family=font.getname()[0])
 
 
 def _size_of(root: Element) -> tuple[float, float]:

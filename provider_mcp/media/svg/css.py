@@ -16,7 +16,7 @@ _HARMLESS_FUNCTION = re.compile(
 )
 _INSIDE_THE_FILE = re.compile(r"#|data:(font/[\w-]+|application/(x-)?font-[\w-]+|application/octet-stream)[;,]")
 # Figma follows each colour with its wide-gamut twin. resvg cannot read that, and would paint black.
-_WIDE_COLOUR = re.compile(r"[\w-]+\s*:\s*color\([^()]*\)\s*;?")
+_WIDE_COLOUR = re.compile(r"(?<![\w-])[\w-]+\s*:\s*color\([^()]*\)\s*;?")
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)")
 _DEFINITION = re.compile(r"(?<![\w-])(--[\w-]+)\s*:([^;}]{1,200})")
 

@@ -22,11 +22,12 @@ def image(url: str, rendered: Rendered, role: Role, alt: str) -> Element:
 def links(url: str, rendered: Rendered) -> list[Element]:
     """A browser takes the icon nearest to the size that it needs, so a tab loads only the small file."""
     (favicon,), (touch, *large) = rendered.of("favicon"), rendered.of("main")
-    return [
-        Element("link", {"rel": "icon", "href": url + favicon.ending, "type": "image/x-icon", "sizes": "32x32"}),
-        *(
-            Element("link", {"rel": "icon", "href": url + file.ending, "sizes": f"{file.width}x{file.height}"})
-            for file in large
-        ),
-        Element("link", {"rel": "apple-touch-icon", "href": url + touch.ending}),
+    kinds = [
+        (favicon, "image/x-icon", "32x32"),
+        *((file, "image/png", f"{file.width}x{file.height}") for file in large),
     ]
+    icons = [
+        Element("link", {"rel": "icon", "href": url + file.ending, "type": media_type, "sizes": sizes})
+        for file, media_type, sizes in kinds
+    ]
+    return [*icons, Element("link", {"rel": "apple-touch-icon", "href": url + touch.ending})]
