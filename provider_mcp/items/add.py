@@ -1,67 +1,114 @@
-"""The one pipeline: find the original, settle the order, make the files, and commit."""
+"""The one pipeline that adds or replaces an item: resolve, decide, render, commit."""
 
-from contextlib import ExitStack
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from provider_mcp.core.concurrency import in_thread
-from provider_mcp.items import first_release, originals, succession
-from provider_mcp.items.commit import commit, survey
+from provider_mcp.core.errors import Refusal
+from provider_mcp.items.commit import ChangedMeanwhile, commit
+from provider_mcp.items.decide import decide, is_satisfied_by, may_move
 from provider_mcp.items.history import History
-from provider_mcp.items.item import Item, family_of, name_in
-from provider_mcp.items.jobs import Jobs
-from provider_mcp.items.making import make
-from provider_mcp.items.order import order_for
-from provider_mcp.items.originals import Place, Source
+from provider_mcp.items.item import Item, name_in
+from provider_mcp.items.render import Staging, render
 from provider_mcp.items.request import Request
-from provider_mcp.items.runtime import Runtime
-from provider_mcp.store.project import open_project
+from provider_mcp.items.resolve import find_source, resolve
+from provider_mcp.items.runtime import Runtime, Workspace
+from provider_mcp.items.uses import find_uses
+from provider_mcp.items.version import Version, same_shape
+from provider_mcp.media import xmp
+from provider_mcp.store.project import Project, open_project
+from provider_mcp.store.staging import clear_leftovers
+from provider_mcp.workers.remote import Remote
+
+if TYPE_CHECKING:
+    from provider_mcp.media import animation
+else:
+    animation = Remote("provider_mcp.media.animation")
+
+Check = Callable[[Version, Staging], None]  # It sees new files before they are committed, and may raise to drop them.
 
 
 class Added(NamedTuple):
-    item: Item
-    outdated: tuple[str, ...] = ()  # Pages whose markup no longer fits it.
-    former_credit: str = ""  # That the item it replaced had, and it has not.
-    unclaimed_credit: str = ""  # That its file names inside, while the item has none.
+    version: Version  # With the words that were asked for, which only a replacement stores.
+    replaced: Version | None
+    outdated: list[str]  # The pages whose markup no longer fits.
+    undo: str | None  # The source that brings back the picture that was swapped out.
+    credit_inside: str  # What the metadata of a file with no record gives as its credit.
 
 
-async def add_in_turn(runtime: Runtime, jobs: Jobs[Added], slug: str, request: Request) -> Added:
-    """Joins the same request if it is under way."""
+async def add(
+    runtime: Runtime, path: Path, request: Request, claimed: dict[Item, Request], check: Check | None = None
+) -> Added:
+    """Waits for earlier work on the same names. `claimed` is shared by the requests of one call."""
+    with open_project(path) as project:
+        source_name = name_in(project.layout, (request.source or "").partition("#")[0])
+        async with runtime.jobs.turn((path, request.name), reads=(path, source_name)):
+            with suppress(ChangedMeanwhile), ExitStack() as held:  # Another process was quicker, so decide again.
+                return await _add(Workspace(runtime, project, held), request, claimed, check)
+            with ExitStack() as held:
+                return await _add(Workspace(runtime, project, held), request, claimed, check)
 
-    async def work() -> Added:
-        async with jobs.turn((slug, request.name), reads=(slug, name_in(request.source or request.name))):
-            with open_project(runtime.settings.project_path(slug)) as project, ExitStack() as held:
-                return await _add(Place(runtime, slug, project, held), request)
 
-    return await jobs.join((slug, request.name, request.likely_family), request.key, work)
+async def _add(space: Workspace, request: Request, claimed: dict[Item, Request], check: Check | None) -> Added:
+    history = await in_thread(_settled_history, space.project, request.name)
+    source = await in_thread(find_source, request, history, space.held)
+    file = source.file if may_move(request, source, history.meant()) else None
+    is_animation = await space.runtime.workers.quick.run(animation.moves, file) if file else False
+    if is_animation:
+        source = replace(source, medium="video")
+    item, current, source = resolve(request, source, history)
+    if claimed.setdefault(item, request) != request:
+        raise Refusal("An earlier item in this call has the same name. Choose another name.")
 
-
-async def _add(place: Place, request: Request) -> Added:
-    history = await in_thread(survey, place.project, request.name)
-    source = await in_thread(originals.find, place, request, history)
-    if item := _from_first_release(request, source, history):
-        alt = await source.alt() if request.alt is None else request.alt
-        return Added(item.model_copy(update={"alt": alt, "sizes": request.shaping.get("sizes") or None}))
-
-    order = order_for(request, source, history)
-    old, before = order.gives_way(history), history.of(order.family)
-    if old and old.original and order.is_met_by(old) and history.is_whole(old):
-        item, made = old, None
+    decision = decide(request, source, current)
+    same = current if current and is_satisfied_by(current, request, source, decision) else None
+    must_stay = current if current and history.is_live(current) and not request.replace else None
+    if must_stay and not same:
+        raise Refusal(
+            f"An item named {item.name} already exists and differs from this one. Add replace: true to "
+            "change it, or choose another name."
+        )
+    if same and history.is_whole(same):
+        version, staging = same, None
     else:
-        item, made = await make(place, order, before)
-    item = item.model_copy(update=order.words_for(item))
+        version, staging = await render(space, request, source, decision, current)
+        if check:
+            check(version, staging)
+    if must_stay:
+        if any(must_stay.digests.get(ending) != version.digests[ending] for ending in history.missing(version)):
+            raise Refusal(f"{item.name} has lost files that this release would cut differently. Add replace: true.")
+        stored = must_stay
+        words = {name: value for name, value in request.arguments.items() if name in ("alt", "sizes")}
+        version = stored.model_copy(update=words)
+    else:
+        alt = version.alt if decision.alt is None else decision.alt
+        stored = version = version.model_copy(update={"alt": alt, "sizes": decision.sizes})
 
-    if item == before and request.replace:  # A repeat: the first answer may never have been seen.
-        before = history.replaced_by(item)
-    outdated = await succession.outdated_pages(place, request.name, before, item) if before else ()
-    await in_thread(commit, place.project, request.name, item, made, order.gives_way)
-    former_credit = succession.former_credit(before, item) if before else ""
-    return Added(item, outdated, former_credit, "" if item.origins[0].attribution_text else source.credit_inside)
+    # A repeated replacement tells of the one before it again, since the first answer may never have been seen.
+    replaced = history.predecessor(stored) if stored == current and request.replace else current
+    outdated = await _outdated_pages(space, item.name, replaced, stored) if replaced else []
+    await in_thread(commit, history, current, stored, staging, request.replace)
+    credit_inside = xmp.credit_in(source.file) if source.file and not source.records else ""
+    return Added(version, replaced, outdated, _undo(history, replaced, stored), credit_inside)
 
 
-def _from_first_release(request: Request, source: Source, history: History) -> Item | None:
-    item = history.of(family_of(source.kind, request.role))
-    if not item or item.original or request.replace or request.credit is not None:
+def _settled_history(project: Project, name: str) -> History:
+    """At a moment when no change is half done."""
+    with project.locked():
+        clear_leftovers(project)
+        return History(project, name)
+
+
+async def _outdated_pages(space: Workspace, name: str, old: Version, new: Version) -> list[str]:
+    now = {file.ending: file for file in new.files}
+    unfit = [file.ending for file in old.files if file.ending not in now or not same_shape(file, now[file.ending])]
+    return (await find_uses(space.runtime, space.project, [(name, ending) for ending in unfit])).of(name, unfit)
+
+
+def _undo(history: History, old: Version | None, new: Version) -> str | None:
+    if not old or old.original == new.original:
         return None
-    if not (item.is_from(source.identity) and history.is_whole(item)):
-        return None
-    return first_release.repeated(item, item.cut if source.item and not request.shaping else request.cut)
+    return next((source for source, each in history.pictures().items() if each.original == old.original), None)

@@ -7,13 +7,13 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.items.lineage import Lineage, is_folder
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.site import origins
-from provider_mcp.site.origins import EDIT_TOOL, Examined
+from provider_mcp.site.origins import Examined
 from provider_mcp.store import content, paths
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.installer import Same, add_records, new_record
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import open_project
-from provider_mcp.store.records import RECORDS, Record, Stored
+from provider_mcp.store.records import EDIT_TOOL, RECORDS, Record, Stored
 
 MAX_FILES = 500
 

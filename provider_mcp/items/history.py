@@ -1,13 +1,12 @@
-"""All that a name has stood for, and which of those files the site holds now.
+"""All the versions that a name has had, and which of their files the site holds now.
 
-Each change adds a numbered entry before it touches a file. So the last entry says what should be, and the
-entries together say which files are ours to replace or remove.
+Each change adds a numbered entry before it touches a file. So the entries together say which files these tools made,
+and may therefore replace or remove.
 """
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -18,11 +17,12 @@ from pydantic import ValidationError
 from provider_mcp.core.errors import Refusal, explain
 from provider_mcp.core.models import Model
 from provider_mcp.items import first_release
-from provider_mcp.items.item import Family, Item, file_of, name_in
+from provider_mcp.items.item import Kind, file_of
+from provider_mcp.items.version import Version
 from provider_mcp.store import content
-from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
-from provider_mcp.store.records import Record, records_of, usable_records
+from provider_mcp.store.project import Project
+from provider_mcp.store.records import is_at, records_of
 from provider_mcp.store.transaction import Transaction, changed, settle
 
 ITEMS: Parts = (".neural-labs", "items")
@@ -30,100 +30,118 @@ MAX_ENTRY_BYTES = 256 * 1024
 
 
 class Entry(Model):
-    schema_version: Literal[1]
+    schema_version: Literal[1, 2]
     name: str
-    items: list[Item]
+    items: list[Version]  # One for each kind of item that has this name.
 
 
-class Found(NamedTuple):
+class SiteFile(NamedTuple):
     stat: os.stat_result
-    digest: str | None  # None: not a file.
+    digest: str | None  # None for a symlink or a folder.
 
 
 class History:
-    def __init__(self, project: Folder, name: str) -> None:
-        self.name = name
-        self._project = project
+    def __init__(self, project: Project, name: str) -> None:
+        self.project, self.name = project, name
         self._folder = (*ITEMS, blake3(name.encode()).hexdigest(16))
-        self._entries = dict(_entries(project, self._folder))
-        states = [entry.items for entry in self._entries.values()] or [first_release.items_named(project, name)]
-        self._states, self.items = states, states[-1]
-        self.former = [item for items in reversed(states[:-1]) for item in items]
-        made: dict[str, set[str]] = defaultdict(set)
-        for item in (item for items in states for item in items):
-            for ending, digest in item.digests.items():
-                made[ending].add(digest)
-        there = dict(self._look_for(list(made)))
-        self.ours = {ending: found for ending, found in there.items() if found.digest in made[ending]}
-        self._changed = {each for each in there.keys() - self.ours if not self._is_anothers(each, there[each].digest)}
+        self.entries = dict(_entries(project, self._folder))
+        self._states = [entry.items for entry in self.entries.values()] or [first_release.versions(project, name)]
+        self.versions = [version for state in reversed(self._states) for version in state]  # The latest first.
+        made = {each for version in self.versions for each in version.digests.items()}
+        found = dict(self._look_for({ending for ending, _ in made}))
+        self.ours = {ending: file for ending, file in found.items() if (ending, file.digest) in made}
+        others = found.keys() - self.ours
+        self._changed = {ending for ending in others if not self._is_anothers(ending, found[ending].digest)}
+        # The last entry holds, unless the site has more of an earlier one whole, as it does after a restore from git.
+        self.present = max(reversed(self._states), key=lambda state: sum(map(self.is_whole, state)))
+        if not self.ours:
+            self._refuse_misplaced()
 
-    def is_live(self, item: Item) -> bool:
-        """False once it is removed."""
-        return any(ending in self.ours or ending in self._changed for ending in item.digests)
+    def file(self, ending: str) -> Parts:
+        return file_of(self.project.layout, self.name, ending)
 
-    def size(self, ending: str) -> int:
-        return self.ours[ending].stat.st_size
+    def entry_path(self, number: int) -> Parts:
+        return (*self._folder, f"{number}.json")
 
-    def is_whole(self, item: Item) -> bool:
-        return all(self.holds(ending, digest) for ending, digest in item.digests.items())
+    def is_live(self, version: Version) -> bool:
+        """False once the item is removed."""
+        return any(ending in self.ours or ending in self._changed for ending in version.digests)
 
-    def holds(self, ending: str, digest: str) -> bool:
-        return ending in self.ours and self.ours[ending].digest == digest
+    def is_whole(self, version: Version) -> bool:
+        return not self.missing(version)
 
-    def of(self, family: Family) -> Item | None:
-        return next((item for item in self.items if item.family == family), None)
+    def missing(self, version: Version) -> list[str]:
+        """The endings of its files that are absent from the site, or hold other bytes there."""
+        held = {ending: file.digest for ending, file in self.ours.items()}
+        return [ending for ending, digest in version.digests.items() if held.get(ending) != digest]
 
-    def last_showing(self, identity: str, family: Family) -> Item | None:
-        return next((it for it in (*self.items, *self.former) if it.family == family and it.is_from(identity)), None)
+    def of(self, kind: Kind) -> Version | None:
+        return next((version for version in self.present if version.kind == kind), None)
 
-    def replaced_by(self, item: Item) -> Item | None:
-        for later, earlier in pairwise(reversed(self._states)):
-            if item not in earlier:
-                return next((each for each in earlier if each not in later), None)
-        return None
-
-    def meant(self, family: Family | None = None) -> Item | None:
-        """The item that the name alone means, or rather that of `family`."""
+    def meant(self, kind: Kind | None = None) -> Version | None:
+        """The item of `kind`. Without one, a live item goes before a removed one, then a photo, then a clip."""
         return max(
-            self.items,
-            key=lambda item: (item.family == family, self.is_live(item), item.family != "social", item.kind == "photo"),
+            self.present,
+            key=lambda each: (each.kind == kind, self.is_live(each), each.kind == "photo", each.kind == "video"),
             default=None,
         )
 
-    def refuse_changes_to(self, item: Item) -> None:
-        for ending in item.digests:
-            if ending in self._changed:
-                raise changed(file_of(self.name, ending))
+    def pictures(self) -> dict[str, Version]:
+        """The latest version of each original, as hero#1, hero#2 and so on in the order of their first use."""
+        latest = {version.original: version for version in reversed(self.versions) if version.original}
+        return {f"{self.name}#{number}": version for number, version in enumerate(latest.values(), start=1)}
 
-    def append(self, steps: Transaction, items: Sequence[Item]) -> None:
+    def predecessor(self, version: Version) -> Version | None:
+        for later, earlier in pairwise(reversed(self._states)):
+            if version not in earlier:
+                return next((each for each in earlier if each not in later), None)
+        return None
+
+    def refuse_changes_to(self, version: Version) -> None:
+        for ending in version.digests:
+            if ending in self._changed:
+                raise changed(self.file(ending))
+
+    def append(self, steps: Transaction, versions: list[Version], unless_present: bool = False) -> None:
         """What 0.1.0 made is entered first, so that its files stay known as ours."""
-        wanted = [list(items)] if self._entries or not self.items else [self.items, list(items)]
-        settle(self._project, self._folder)
-        for state in wanted:
-            number = max(self._entries, default=0)
-            if not number or self._entries[number].items != state:
-                entry = self._entries[number + 1] = Entry(schema_version=1, name=self.name, items=state)
-                steps.write((*self._folder, f"{number + 1}.json"), entry.model_dump_json(indent=2, exclude_none=True))
+        settle(self.project, self._folder)
+        if unless_present and versions == self.present:
+            return
+        for state in [versions] if self.entries or not self.present else [self.present, versions]:
+            number = max(self.entries, default=0)
+            if not number or self.entries[number].items != state:
+                entry = self.entries[number + 1] = Entry(schema_version=2, name=self.name, items=state)
+                steps.write(self.entry_path(number + 1), entry.model_dump_json(indent=2, exclude_none=True))
 
     def _is_anothers(self, ending: str, digest: str | None) -> bool:
-        """As `hero-phone` may have a file name that `hero` has given up."""
-        path = "/".join(file_of(self.name, ending))
-        sound, _ = records_of(self._project, digest) if digest else ([], [])
-        return any(record.relative_path == path and record.item not in (None, self.name) for _, record in sound)
+        """Whether another item owns this file. hero-phone-828.avif can belong to the item hero-phone."""
+        records = [record for _, record in records_of(self.project, digest)[0]] if digest else []
+        place, layout = self.file(ending), self.project.layout
+        return any(each.item not in (None, self.name) and each.place(layout) == place for each in records)
 
-    def _look_for(self, endings: list[str]) -> Iterator[tuple[str, Found]]:
-        with suppress(FileNotFoundError), self._project.descend(file_of(self.name, "")[:-1]) as folder:
-            for ending in endings:
-                if stat := folder.stat(name := file_of(self.name, ending)[-1]):
+    def _look_for(self, endings: set[str]) -> Iterator[tuple[str, SiteFile]]:
+        with suppress(FileNotFoundError), self.project.descend(self.file("")[:-1]) as folder:
+            for ending in sorted(endings):
+                if stat := folder.stat(name := self.file(ending)[-1]):
                     digest = None
                     with suppress(Refusal, FileNotFoundError), folder.read(name) as file:
                         digest = content.fast_digest(file)
-                    yield ending, Found(stat, digest)
+                    yield ending, SiteFile(stat, digest)
+
+    def _refuse_misplaced(self) -> None:
+        """An item whose files lie where an earlier layout had them is not a removed one."""
+        for digest in (next(iter(version.digests.values())) for version in self.present):
+            for _, record in records_of(self.project, digest)[0]:
+                if record.item == self.name and is_at(self.project, record, record.first_place):
+                    raise Refusal(
+                        f"The files of {self.name} are in {show(record.first_place[:-1])}/, but neural-labs.toml "
+                        f"now puts them in {show(self.file('')[:-1])}/. Move them there, or change that file back."
+                    )
 
 
-def all_names(project: Folder) -> tuple[list[str], list[Refusal]]:
-    """Also of removed items; and what kept others from being read."""
-    names, faults = first_release.names(project), []
+def all_histories(project: Project) -> tuple[list[History], list[Refusal]]:
+    """In the order of their names, also of removed items; and what kept others from being read."""
+    names, histories, faults = first_release.names(project), [], []
     with suppress(FileNotFoundError), project.descend(ITEMS) as folder:
         for child in (entry.name for entry in folder.entries() if re.fullmatch("[0-9a-f]{32}", entry.name)):
             try:
@@ -131,30 +149,33 @@ def all_names(project: Folder) -> tuple[list[str], list[Refusal]]:
                     names.add(first[1].name)
             except Refusal as fault:
                 faults.append(fault)
-    return sorted(names), faults
+    for name in sorted(names):
+        try:
+            histories.append(History(project, name))
+        except Refusal as fault:
+            faults.append(fault)
+    return [history for history in histories if history.present], faults
 
 
-def history_of(project: Folder, written: str) -> History | None:
-    return History(project, name) if (name := name_in(written)) else None
-
-
-def origins_of(project: Folder, name: str) -> tuple[list[Record], str | None]:
-    """The records that an edit of this item inherits from, and the digest of its original."""
-    if not (history := history_of(project, name)) or not (item := history.meant()):
-        return [], None
-    return usable_records(project, next(iter(item.digests.values()))), item.original_digest
-
-
-def _entries(project: Folder, parts: Parts) -> Iterator[tuple[int, Entry]]:
+def _entries(project: Project, parts: Parts) -> Iterator[tuple[int, Entry]]:
     with suppress(FileNotFoundError), project.descend(parts) as folder:
         numbers = (re.fullmatch(r"([1-9][0-9]{0,8})\.json", entry.name) for entry in folder.entries())
         for number in sorted(int(found[1]) for found in numbers if found):
             with folder.read(f"{number}.json") as file:
                 text = file.read(MAX_ENTRY_BYTES).decode("utf-8-sig", "replace")
-            try:
-                yield number, Entry.model_validate_json(text)
-            except ValidationError as error:
-                raise Refusal(
-                    f"The item's entry {show(parts)}/{number}.json is unusable: {explain(error, most=1)}. If a later "
-                    "release wrote it, tell the operator to upgrade Neural Labs Tools; else restore it from a backup."
-                ) from None
+            yield number, _parsed(text, f"{show(parts)}/{number}.json")
+
+
+def _parsed(text: str, path: str) -> Entry:
+    if re.search("^<{7} ", text, re.MULTILINE):
+        raise Refusal(
+            f"{path} has a merge conflict: two branches changed one item. Keep one side whole, with git checkout "
+            "--ours (or --theirs) on that file and on each of the item's files that is in conflict."
+        )
+    try:
+        return Entry.model_validate_json(text)
+    except ValidationError as error:
+        raise Refusal(
+            f"The item's entry {path} is unusable: {explain(error, most=1)}. If a later release wrote it, tell the "
+            "operator to upgrade Neural Labs Tools; else restore it from a backup."
+        ) from None

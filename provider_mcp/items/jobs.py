@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import asynccontextmanager
-from typing import Generic, TypeVar
+from typing import Any, TypeVar, cast
 
 from provider_mcp.core.errors import Refusal
 
@@ -14,13 +14,13 @@ WORK_SECONDS = 3600.0
 KEPT_SECONDS = 600.0  # For a failure that no call was there to see.
 
 
-class Jobs(Generic[T]):
+class Jobs:
     def __init__(self) -> None:
-        self._under_way: set[asyncio.Task[T]] = set()
-        self._latest: dict[Hashable, tuple[Hashable, asyncio.Task[T]]] = {}
+        self._under_way: set[asyncio.Task[Any]] = set()
+        self._latest: dict[Hashable, tuple[object, asyncio.Task[Any]]] = {}
         self._turns: dict[asyncio.Event, tuple[Hashable, Hashable]] = {}
 
-    async def join(self, subject: Hashable, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
+    async def join(self, subject: Hashable, key: object, work: Callable[[], Awaitable[T]]) -> T:
         """Starts `work`, unless the latest for `subject` has this `key`. It goes on when the caller gives up."""
         latest, task = self._latest.get(subject, (None, None))
         if not task or latest != key:
@@ -31,11 +31,11 @@ class Jobs(Generic[T]):
             task.add_done_callback(lambda done: self._finished(subject, done))
         await asyncio.wait([task])
         self._forget(subject, task)
-        return task.result()
+        return cast(T, task.result())
 
     @asynccontextmanager
     async def turn(self, changes: Hashable, reads: Hashable = None) -> AsyncIterator[None]:
-        """Work goes in the order in which it was asked for, wherever one changes what another changes or reads."""
+        """Waits for earlier work that changes what this work reads or changes, or that reads what it changes."""
         earlier = [done for done, theirs in self._turns.items() if changes in theirs or reads == theirs[0]]
         self._turns[mine := asyncio.Event()] = changes, reads
         try:
@@ -52,7 +52,7 @@ class Jobs(Generic[T]):
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def _finished(self, subject: Hashable, task: asyncio.Task[T]) -> None:
-        """A success is on disk, where a repeat finds it. A slow failure, if forgotten, might never be seen."""
+        """A repeat finds a success on disk. A failure is kept for a while, since its call may have ended first."""
         self._under_way.remove(task)
         if task.cancelled() or not task.exception():
             self._forget(subject, task)

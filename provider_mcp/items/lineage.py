@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
-from provider_mcp.items.history import origins_of
-from provider_mcp.site.origins import Examined, is_edit
+from provider_mcp.items.history import History
+from provider_mcp.items.item import name_in
+from provider_mcp.site.origins import Examined
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.project import Project
 from provider_mcp.store.records import (
     RECORDS,
     Damaged,
@@ -37,7 +39,7 @@ class Parent(NamedTuple):
 class Lineage:
     """For the files of one call. `to_examine` is the source, where only its look can tell what it is."""
 
-    def __init__(self, project: Folder, source: Parts, in_place: bool) -> None:
+    def __init__(self, project: Project, source: Parts, in_place: bool) -> None:
         self._project, self._source = project, source
         self.to_examine: list[Parts] = []
         self._named = [] if in_place else self._resolve()
@@ -50,10 +52,11 @@ class Lineage:
         """One for each origin: a collage has several."""
         own = usable_records(self._project, file.digests)
         closest, tied, resembled = file.resemblance
-        if own and not any(map(is_edit, own)):  # These tools made the file, so its bytes settle it.
+        if own and not any(record.is_edit for record in own):  # These tools made the file, so its bytes settle it.
             closest, tied, resembled = own, False, _stocks(own)
         named = _stocks(parent.record for parent in self._named)
-        strangers = [record for record in closest if record.stock not in _stocks(filter(is_edit, own))]
+        recorded_before = _stocks(record for record in own if record.is_edit)
+        strangers = [record for record in closest if record.stock not in recorded_before]
         if named and strangers and named.isdisjoint(resembled):
             raise self._mistaken(parts, strangers)
 
@@ -91,8 +94,11 @@ class Lineage:
         return [Parent(record, digests.blake3) for record in records]
 
     def _item(self) -> list[Parent]:
-        records, original = origins_of(self._project, "/".join(self._source))
-        return [Parent(record, original or record.blake3) for record in records]
+        name = name_in(self._project.layout, "/".join(self._source))
+        if not name or not (version := History(self._project, name).meant()):
+            return []
+        records = usable_records(self._project, next(iter(version.digests.values())))
+        return [Parent(record, version.original_digest or record.blake3) for record in records]
 
     def _whole(self, records: Iterable[Record]) -> list[Parent]:
         """With the other records of the same files."""

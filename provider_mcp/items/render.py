@@ -1,24 +1,116 @@
-"""The pipeline's work on pixels. Runs in a worker."""
+"""The third step: makes a version's files and their records. They are staged, and not yet in the project."""
 
-from collections.abc import Sequence
-from typing import BinaryIO
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
-from provider_mcp.media import photo, video
-from provider_mcp.media.cut import Cut, Rendered
-from provider_mcp.media.look import look_of
+from provider_mcp.core.concurrency import in_thread
+from provider_mcp.items import originals
+from provider_mcp.items.decide import Decision, credited
+from provider_mcp.items.item import file_of, words_of
+from provider_mcp.items.originals import PRIVATE, Original
+from provider_mcp.items.request import Request, Source
+from provider_mcp.items.runtime import Workspace
+from provider_mcp.items.uses import find_uses
+from provider_mcp.items.version import Version, same_shape
+from provider_mcp.media import plan
+from provider_mcp.media.cut import Cut, Rendered, Rendition
+from provider_mcp.site import attribution
+from provider_mcp.store import content
+from provider_mcp.store.installer import new_record
+from provider_mcp.store.paths import Parts
+from provider_mcp.store.records import ADD_TOOL, ORIGINALS, Record
+from provider_mcp.store.staging import Staged
+from provider_mcp.workers.remote import Remote
+
+if TYPE_CHECKING:
+    from provider_mcp.items import cutting
+else:
+    cutting = Remote("provider_mcp.items.cutting")
+
+_CLIP_FILES = 3
+_FORMATS = {"mp4": "h264", "jpg": "jpeg"}  # Where a recipe's word is not the extension.
 
 
-def files(
-    original: BinaryIO, outputs: Sequence[BinaryIO], is_video: bool, cut: Cut, text: str, xmp: bytes, is_stock: bool
-) -> tuple[Rendered, dict[str, str | None]]:
-    """What was written; and by ending the look of each crop, with that of a stock original under ""."""
-    rendered = video.cut(original, outputs, cut, text, xmp) if is_video else photo.cut(original, outputs, cut, xmp)
-    narrowest = {
-        file.slot: (file, output) for file, output in reversed(list(zip(rendered.files, outputs, strict=False)))
+class Staging(NamedTuple):
+    files: Mapping[str, Staged]  # By ending.
+    records: Sequence[Record]
+    original: Original
+    original_path: Parts
+
+
+async def render(
+    space: Workspace, request: Request, source: Source, decision: Decision, current: Version | None
+) -> tuple[Version, Staging]:
+    """`current` is the version that the pages may still be written for."""
+    name, layout, workers = request.name, space.project.layout, space.runtime.workers
+    folder, is_video = file_of(layout, name, "")[:-1], source.medium == "video"
+    workers.warm(cutting.files)
+    original = await originals.obtain(space, request, source)
+    origins = credited(original.origins, decision.credit)
+    outputs = [space.stage(folder) for _ in range(_CLIP_FILES if is_video else plan.MOST_FILES)]
+    rendered, looks, has_location = await (workers.videos if is_video else workers.photos).run(
+        cutting.files,
+        original.file,
+        [each.file for each in outputs],
+        is_video,
+        decision.cut,
+        credit="; ".join(origin.attribution_text for origin in origins),
+        xmp=attribution.xmp(origins[0]),
+        needs_look=origins[0].is_stock or request.own,
+    )
+    files = {file.ending: staged for file, staged in zip(rendered.files, outputs, strict=False)}
+    aliases = await _aliases(space, name, current, decision.cut, rendered) if current else {}
+    for alias, twin in aliases.items():
+        files[alias.ending] = space.stage(folder)
+        await in_thread(content.copy, files[twin].file, files[alias.ending].file)
+    digests = await in_thread(lambda: {ending: content.digests(staged.file) for ending, staged in files.items()})
+    version = Version(
+        original=original.name,
+        stock_key=source.stock_key,
+        origins=origins,
+        cut=decision.cut,
+        alt=original.alt or words_of(name),
+        rendered=rendered,
+        aliases=tuple(aliases),
+        digests={ending: each.blake3 for ending, each in digests.items()},
+    )
+    path = originals.kept_at(space.project, original.name) or (*(PRIVATE if has_location else ORIGINALS), original.name)
+    records = [new_record(origin, path, original.digests, look=looks.get("")) for origin in original.origins]
+    for file in version.files:
+        facts = dict(_facts_of(name, version, file), look=looks.get(file.ending))
+        place = file_of(layout, name, file.ending)
+        records += [new_record(origin, place, digests[file.ending], **facts) for origin in origins]
+    return version, Staging(files, records, original, path)
+
+
+def _facts_of(name: str, version: Version, file: Rendition) -> dict[str, object]:
+    """What a file's record says of how it was made."""
+    extension = file.ending.rpartition(".")[2]
+    form = "av1" if file.slot == "av1" else _FORMATS.get(extension, extension)
+    return {
+        "width": file.width,
+        "height": file.height,
+        "derived_from": version.original_digest,
+        "recipe": {"tool": ADD_TOOL, "item": name, "slot": file.slot, "format": form, "width": file.width},
+        "trimmed_to_seconds": None if file.slot == "poster" else version.rendered.trimmed_to_seconds,
     }
-    looks = {"": look_of(original)} if is_stock else {}
-    for slot, (file, output) in narrowest.items():
-        if slot in ("main", "phone", "poster"):
-            output.flush()
-            looks[file.ending] = look_of(output)
-    return rendered, looks
+
+
+async def _aliases(space: Workspace, name: str, old: Version, cut: Cut, new: Rendered) -> dict[Rendition, str]:
+    """The old files that pages use and that live on as copies, each with the ending of the new file to copy.
+
+    A picture of the same shape but another size has other widths, and so other file names.
+    """
+    # 0.1.0 did not record whether a photo was a hero.
+    if cut.format != old.cut.format or (old.original and cut.role != old.cut.role):
+        return {}
+    endings, copies = {file.ending for file in new.files}, {}
+    for file in old.files:
+        extension = file.ending.rpartition(".")[2]
+        twins = [each for each in new.of(file.slot) if same_shape(each, file) and each.ending.endswith(extension)]
+        if twins and file.ending not in endings:
+            twin = next((each for each in twins if each.width >= file.width), twins[-1])
+            copies[replace(twin, ending=file.ending)] = twin.ending
+    uses = await find_uses(space.runtime, space.project, [(name, alias.ending) for alias in copies])
+    return {alias: twin for alias, twin in copies.items() if uses.unread or uses.pages[name, alias.ending]}

@@ -1,11 +1,12 @@
 """Which pages use an item's files."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
-from provider_mcp.items.item import Item, file_of
+from provider_mcp.core.text import listed
+from provider_mcp.items.item import file_of
 from provider_mcp.items.runtime import Runtime
-from provider_mcp.store.paths import Parts
+from provider_mcp.store.project import Project
 from provider_mcp.workers.remote import Remote
 
 if TYPE_CHECKING:
@@ -13,16 +14,28 @@ if TYPE_CHECKING:
 else:
     usage = Remote("provider_mcp.site.usage")
 
-
-async def pages_by_file(runtime: Runtime, slug: str, files: Iterable[Parts]) -> dict[Parts, list[str]]:
-    if not (paths := ["/".join(parts) for parts in files]):
-        return {}
-    users, _ = await runtime.workers.quick.run(usage.find_uses, runtime.settings.project_path(slug), paths)
-    return {tuple(path.split("/")): pages for path, pages in users.items()}
+ADDRESS = ""  # In place of an ending, it stands for the item's `media:` address.
 
 
-async def pages_by_item(runtime: Runtime, slug: str, items: Sequence[tuple[str, Item]]) -> list[list[str]]:
-    """For each name and item."""
-    files = [[file_of(name, ending) for ending in item.digests] for name, item in items]
-    users: Mapping[Parts, list[str]] = await pages_by_file(runtime, slug, (each for own in files for each in own))
-    return [sorted({page for parts in own for page in users[parts]}) for own in files]
+class Uses(NamedTuple):
+    pages: dict[tuple[str, str], list[str]]  # By an item's name and an ending.
+    unread: list[str]  # Files that could not be searched.
+
+    def of(self, name: str, endings: Iterable[str]) -> list[str]:
+        return sorted({page for ending in endings for page in self.pages[name, ending]})
+
+    @property
+    def note(self) -> str:
+        return f"{listed(self.unread)} could not be read, so uses there are not known." if self.unread else ""
+
+
+async def find_uses(runtime: Runtime, project: Project, files: Iterable[tuple[str, str]]) -> Uses:
+    """`files` holds items' names with endings. The files need not exist."""
+    wanted = {
+        (name, ending): f"media:{name}" if ending == ADDRESS else "/".join(file_of(project.layout, name, ending))
+        for name, ending in files
+    }
+    if not wanted:
+        return Uses({}, [])
+    users, unread = await runtime.workers.quick.run(usage.find_uses, project.path, list(wanted.values()))
+    return Uses({file: users[path] for file, path in wanted.items()}, unread)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
 
-from provider_mcp.items.catalog import histories
-from provider_mcp.items.item import Item as Version
+from provider_mcp.items.history import all_histories
+from provider_mcp.items.version import Version
 from provider_mcp.media.cut import Rendition
 from provider_mcp.site import markup
 from provider_mcp.site.markup.element import Element
@@ -51,18 +51,19 @@ class Item:
 
 class Catalog:
     def __init__(self, project: Project) -> None:
-        found, faults = histories(project)
+        found, faults = all_histories(project)
         self.faults = [str(fault) for fault in faults]
         self._by_name: dict[str, list[Item]] = {}
         for history in found:
             stem = (*project.layout.assets, *history.name.split("/"))
-            shapes = {shape_of(version) for version in history.items}
+            shapes = {shape_of(version) for version in history.present}
             items = []
-            for present in history.items:
+            for present in history.present:
                 # A version whose shape no item has now was replaced by one of another shape.
                 own = (
                     old
-                    for old in history.former
+                    for old in history.versions
+                    if old is not present
                     if shape_of(old) == shape_of(present)
                     or (shape_of(old) not in shapes and present == history.meant())
                 )

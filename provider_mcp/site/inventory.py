@@ -5,7 +5,7 @@ import binascii
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO
@@ -14,8 +14,8 @@ from provider_mcp.site import formats
 from provider_mcp.site.origins import Origins
 from provider_mcp.site.walk import Published
 from provider_mcp.store import content
-from provider_mcp.store.folder import Folder
-from provider_mcp.store.records import Damaged, Record, Stored, all_records
+from provider_mcp.store.project import Project
+from provider_mcp.store.records import Damaged, Record, Stored, all_records, is_at, not_overruled
 from provider_mcp.workers.mailbox import memory_file
 
 _INLINE_PICTURE = re.compile(rb"data:image/\w++;base64,([A-Za-z0-9+/\r\n]{1000,}+)")
@@ -43,15 +43,16 @@ class Media:
 class Inventory:
     """Reads, and never writes."""
 
-    def __init__(self, project: Folder, site: Published) -> None:
+    def __init__(self, project: Project, site: Published) -> None:
         self.records: list[Record] = []
         self.damaged: list[Damaged] = []
         self.unchecked: set[str] = set()  # Files whose examination failed.
         self.media: dict[str, Media] = {}
         self.held: dict[str, tuple[Record, list[str]]] = {}  # By origin that is owed a credit: a record, and its files.
-        self._site = site
+        self._project, self._site = project, site
         self._by_digest: dict[str, list[Stored]] = defaultdict(list)
         self._by_path: dict[str, list[Stored]] = defaultdict(list)
+        self._of_owners_items: dict[str, list[Record]] = defaultdict(list)  # By origin.
         self._is_old: dict[int, bool] = defaultdict(bool)  # By size: whether some record has only a SHA-256.
         for entry in all_records(project):
             if isinstance(entry, Damaged):
@@ -60,17 +61,16 @@ class Inventory:
             record = entry.record
             self.records.append(record)
             self._by_digest[record.blake3 or record.sha256].append(entry)
-            self._by_path[record.relative_path].append(entry)
+            self._by_path["/".join(record.place(project.layout))].append(entry)
+            if record.item and not record.is_stock:
+                self._of_owners_items[record.stock].append(record)
             self._is_old[record.bytes] |= not record.blake3
         self._origins = Origins(project, self.records)
-        # An owner's picture can be added again with another credit, which its copies then owe.
-        in_order = sorted(self.records, key=lambda record: record.downloaded_at)
-        self._last_word = {record.stock: record for record in in_order if record.item and not record.is_stock}
         self._owes = any(map(owes_credit, self.records))
 
         for path, extension in site.extensions.items():
             if extension in _MAY_INLINE and self._owes:
-                self._hold(path, list(self._inlined(path)))
+                self._hold(path, self._owed_by_copy(self._inlined(path)))
             if extension in formats.MEDIA or not extension or site.sizes[path] in self._is_old:
                 with suppress(FileNotFoundError), site.open(path) as file:
                     self._take(path, file)
@@ -95,7 +95,7 @@ class Inventory:
             with self.examining(path):
                 media.resembles = self._origins.by_look(file) if media.is_binary and (self._owes or at_path) else []
         self.media[path] = media
-        self._hold(path, records or media.resembles)
+        self._hold(path, records or self._owed_by_copy(media.resembles))
 
     def _recorded(self, path: str, file: BinaryIO) -> list[Record]:
         size = self._site.sizes[path]
@@ -104,7 +104,7 @@ class Inventory:
         matches = [stored for digest in digests for stored in self._by_digest.get(digest, ())]
         wrong = (stored for stored in matches if stored.record.bytes != size)
         self.damaged += (Damaged(stored.parts, "its size is not that of its file") for stored in wrong)
-        return [stored.record for stored in matches]
+        return not_overruled([stored.record for stored in matches])
 
     def _inlined(self, path: str) -> Iterator[Record]:
         """Bundlers turn small pictures into `data:` URLs."""
@@ -113,10 +113,19 @@ class Inventory:
                 file.write(base64.b64decode(encoded + b"=="))
                 yield from self._origins.by_look(file)
 
+    def _owed_by_copy(self, resembled: Iterable[Record]) -> list[Record]:
+        """A copy of an owner's picture owes what the items of that picture owe now, or else all that they owed."""
+        owed = []
+        for record in resembled:
+            if of_items := self._of_owners_items.get(record.stock):
+                project = self._project
+                owed += [each for each in of_items if is_at(project, each, each.place(project.layout))] or of_items
+            else:
+                owed.append(record)
+        return owed
+
     def _hold(self, path: str, records: list[Record]) -> None:
-        here = self._site.in_project(path)
-        current = (each if each.relative_path == here else self._last_word.get(each.stock, each) for each in records)
-        for key, record in {credit_key(each): each for each in current}.items():
+        for key, record in {credit_key(each): each for each in records}.items():
             if owes_credit(record):
                 self.held.setdefault(key, (record, []))[1].append(path)
 

@@ -13,15 +13,12 @@ from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.project import open_project
-from provider_mcp.store.records import Record, Stored, all_records
+from provider_mcp.store.records import Origin, Record, Stored, all_records, not_overruled, stock_origins
 
 if TYPE_CHECKING:
     from PIL import Image
 
     from provider_mcp.media.gallery import Gallery
-
-
-EDIT_TOOL = "site_record_edit"
 
 
 class Resemblance(NamedTuple):
@@ -36,16 +33,12 @@ class Examined(NamedTuple):
     resemblance: Resemblance
 
 
-def is_edit(record: Record) -> bool:
-    return (record.recipe or {}).get("tool") == EDIT_TOOL
-
-
-def stock_in(project_path: Path, file: BinaryIO) -> list[Record]:
+def stock_in(project_path: Path, file: BinaryIO) -> list[Origin]:
     """A job: the stock among `Origins.by_look`. Nothing is decoded in a project that has none."""
     with open_project(project_path) as project:
         records = list(_sound_records(project))
         found = Origins(project, records).by_look(file) if any(record.is_stock for record in records) else []
-    return [record for record in found if record.is_stock]
+    return [origin.model_copy(update={"basis": "look"}) for origin in stock_origins(found)]
 
 
 def examine(project_path: Path, files: Sequence[Parts]) -> list[Examined]:
@@ -68,7 +61,7 @@ class Origins:
     def __init__(self, project: Folder, records: Iterable[Record]) -> None:
         self._project = project
         self._files: dict[str, list[Record]] = defaultdict(list)
-        for record in records:
+        for record in not_overruled(list(records)):
             self._files[record.sha256].append(record)
 
     def by_look(self, file: BinaryIO) -> list[Record]:
@@ -95,9 +88,13 @@ class Origins:
         for records in sorted(self._files.values(), key=lambda records: (records[0].bytes, records[0].sha256)):
             makers = frozenset(record.stock for record in records)
             picture = makers, _picture(records[0])
-            if picture not in known and (look := next(filter(None, map(self._look_of, records)), None)):
-                mixed = len(makers) == 1 and all(map(is_edit, records))
-                known[picture] = Known(look, makers, mixed), records
+            # A crop of a composite may show none of its stock, so only the whole composite is known by its look.
+            is_composite = all(each.is_stock and (each.is_edit or each.basis) for each in records)
+            if picture in known or (is_composite and records[0].item):
+                continue
+            if look := next(filter(None, map(self._look_of, records)), None):
+                is_declared = any(record.basis == "own" for record in records)
+                known[picture] = Known(look, makers, is_composite, is_declared), records
         return Gallery(each for each, _ in known.values()), [records for _, records in known.values()]
 
     def _look_of(self, record: Record) -> str | None:

@@ -11,7 +11,7 @@ from itsdangerous.signer import SigningAlgorithm
 from provider_mcp.core.errors import Refusal
 from provider_mcp.sources.registry import SOURCES
 from provider_mcp.sources.source import Kind
-from provider_mcp.store.records import Origin
+from provider_mcp.store.records import stock_key
 
 LIFETIME_SECONDS = 3600
 SEARCH_TAG_LENGTH = 4
@@ -32,8 +32,9 @@ class Selection(NamedTuple):
     media_id: int
     search_tag: str  # Finds the cached search that offered it, and so its query.
 
-    def is_in(self, origin: Origin) -> bool:
-        return (origin.provider, origin.kind, origin.media_id) == (self.provider, self.kind, self.media_id)
+    @property
+    def stock_key(self) -> str:
+        return stock_key(self.provider, self.kind, self.media_id)
 
 
 class _Truncated(SigningAlgorithm):

@@ -76,6 +76,11 @@ def fast_digest(file: BinaryIO) -> str:
     return digest.hexdigest()
 
 
+def copy(file: BinaryIO, into: BinaryIO) -> None:
+    into.writelines(blocks(file))
+    into.flush()
+
+
 def sniff(file: BinaryIO) -> str:
     try:
         import magic

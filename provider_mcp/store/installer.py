@@ -66,6 +66,7 @@ def install(project: Folder, parts: Parts, staged: Staged, record: Record, same:
     with transaction(project) as steps:
         if earlier := installed(project, parts, same):
             return earlier
+        steps.refuse_taken([parts])
         stored = steps.record(record)
         steps.link({parts: staged})
         return stored

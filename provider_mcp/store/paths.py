@@ -10,7 +10,6 @@ from provider_mcp.core.text import clean
 Parts = tuple[str, ...]
 
 SITE: Parts = ("site",)
-ASSETS: Parts = ("site", "assets")
 MAX_DEPTH = 10
 MAX_NAME_BYTES = 200
 
@@ -23,7 +22,7 @@ def split(path: str, below: Parts, argument: str) -> Parts:
     """The names in `path`, which is written from the project's folder and must lie in `below`."""
     parts = tuple(name for name in path.split("/") if name not in ("", "."))
     if path.startswith("/") or ".." in parts or parts[: len(below)] != below or len(parts) == len(below):
-        raise Refusal(f'{argument} must start with {show(below)}/ and hold no "..", as in site/assets/hero.jpg.')
+        raise Refusal(f'{argument} must hold no ".." and be a path such as {show((*below, "hero.jpg"))}.')
     if path.endswith(("/", "/.")):
         raise Refusal(f"{argument} must name a file, not a folder.")
     return in_project(path, None, argument)
@@ -43,10 +42,10 @@ def in_project(path: str, project: Path | None, argument: str) -> Parts:
     return parts
 
 
-def new_asset(path: str, argument: str) -> Parts:
+def new_asset(path: str, assets: Parts, argument: str) -> Parts:
     """As `split`, for a file that is yet to be made, whose names must be safe in a URL and a shell."""
-    parts = split(unicodedata.normalize("NFC", path), ASSETS, argument)
-    for name in parts:
+    parts = split(unicodedata.normalize("NFC", path), assets, argument)
+    for name in parts[len(assets) :]:
         plain = all(sign in "._-@+ " or unicodedata.category(sign)[0] in "LNM" for sign in name)
         if not plain or name[0] in ".- " or name[-1] in ". ":
             raise Refusal(

@@ -1,8 +1,9 @@
 """Provenance records: their format, and reading them. docs/provenance.md describes both layouts."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -12,12 +13,15 @@ from pydantic.alias_generators import to_camel
 
 from provider_mcp.core.errors import Refusal, explain
 from provider_mcp.core.models import Model
+from provider_mcp.store import content
 from provider_mcp.store.content import Digests
 from provider_mcp.store.folder import Folder
+from provider_mcp.store.layout import Layout
 from provider_mcp.store.paths import Parts, show
 
 RECORDS: Parts = (".neural-labs", "media")
 ORIGINALS: Parts = (".neural-labs", "originals")
+ADD_TOOL, EDIT_TOOL = "site_add_media", "site_record_edit"
 OWNER = "owner"  # In place of a provider.
 SCHEMA_VERSION: Literal[3] = 3
 MAX_RECORD_BYTES = 64 * 1024
@@ -48,6 +52,8 @@ class Origin(Model):
     creator: Named | None = None
     attribution_text: str  # For an owner's file: the words to credit it with, or none.
     license: Named | None = None
+    # What it rests on, if not on the provider's own bytes: a likeness, a recorded edit, or the word of its owner.
+    basis: Literal["look", "edit", "own"] | None = None
 
     @model_validator(mode="after")
     def _stock_is_creditable(self) -> Self:
@@ -99,12 +105,28 @@ class Record(Origin):
         return Digests(self.bytes, self.blake3 or "", self.sha256)
 
     @property
+    def first_place(self) -> Parts:
+        return tuple(self.relative_path.split("/"))
+
+    @property
+    def is_original(self) -> bool:
+        return self.first_place[: len(ORIGINALS)] == ORIGINALS
+
+    @property
+    def is_edit(self) -> bool:
+        return (self.recipe or {}).get("tool") == EDIT_TOOL
+
+    @property
     def item(self) -> str | None:
         """The name of the item that this is a file of. Format 2 has it only in the file's name."""
         recipe = self.recipe or {}
-        if recipe.get("tool") != "site_add_media" or not self.relative_path.startswith("site/"):
+        if recipe.get("tool") != ADD_TOOL or self.is_original:
             return None
         return str(recipe.get("item") or ITEM_ENDING.sub("", self.relative_path).removeprefix("site/assets/"))
+
+    def place(self, layout: Layout) -> Parts:
+        """Where its file belongs now. The files of an item move with the project's assets folder."""
+        return (*layout.assets, *self.first_place[-1 - self.item.count("/") :]) if self.item else self.first_place
 
     @property
     def parts(self) -> Parts:
@@ -112,6 +134,7 @@ class Record(Origin):
         if self.schema_version == 1:
             return (*RECORDS, f"{self.sha256}.json")
         identity = {"relative_path", "provider", "kind", "media_id", "source_url", "derived_from", "recipe"}
+        identity |= {"basis"} if self.basis else set()
         record_id = blake3(self.model_dump_json(include=identity).encode()).hexdigest(8)
         return (*RECORDS, str(self.blake3), f"{record_id}.json")
 
@@ -130,8 +153,31 @@ class Damaged(NamedTuple):
         return Refusal(f"The record {show(self.parts)} is unusable: {self.problem}. {self.fix}")
 
 
-def newest(records: Iterable[Record]) -> Record:
-    return max(records, key=lambda record: record.downloaded_at)
+def not_overruled(records: Sequence[Record]) -> list[Record]:
+    """Leaves out those that take a picture for stock although it was later declared to be the owner's."""
+    own = {record.media_id for record in records if record.basis == "own"}
+    return [
+        each
+        for each in records
+        if each.is_edit or not each.is_stock or own.isdisjoint((each.blake3, each.derived_from))
+    ]
+
+
+def stock_origins(records: Iterable[Record]) -> list[Origin]:
+    """One for each piece of stock, for a new item to inherit."""
+    origins = {
+        each.stock: each.origin.model_copy(update={"basis": "edit"}) if each.is_edit else each.origin
+        for each in records
+        if each.is_stock
+    }
+    return [origins[key] for key in sorted(origins)]
+
+
+def is_at(project: Folder, record: Record, place: Parts) -> bool:
+    """Whether the file at `place` still has the record's bytes."""
+    with suppress(OSError, Refusal, ValueError), project.read(*place) as file:
+        return os.fstat(file.fileno()).st_size == record.bytes and content.digests(file).sha256 == record.sha256
+    return False
 
 
 def read_record(folder: Folder, name: str) -> Stored | Damaged:
@@ -199,7 +245,7 @@ def usable_records(project: Folder, digests: Digests | str) -> list[Record]:
     sound, damaged = records_of(project, digests)
     if damaged:
         raise damaged[0].refusal()
-    return [stored.record for stored in sound]
+    return not_overruled([stored.record for stored in sound])
 
 
 def _filed_as(media: Folder, name: str) -> Iterator[Stored | Damaged]:

@@ -2,7 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterator, Mapping
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
@@ -41,6 +42,29 @@ class Transaction:
                 self._name(staged, folder, parts)
                 folder.sync()
 
+    def keep_out_of_git(self, path: Parts) -> None:
+        with self._project.descend(path, create=True) as folder:
+            if folder.stat(".gitignore"):
+                folder.sync()
+            else:
+                self.write((*path, ".gitignore"), "*")
+
+    def refuse_taken(self, paths: Iterable[Parts]) -> None:
+        """Also refuses a name that differs from another only in letter case, since a Mac takes the two for one."""
+        listings: dict[Parts, list[str]] = {}
+        for parts in paths:
+            for depth, name in enumerate(parts):
+                if (above := parts[:depth]) not in listings:
+                    with self._project.nearest(above) as folder:
+                        listings[above] = os.listdir(folder.fd) if folder.parts == above else []
+                if name not in listings[above] and (twins := [each for each in listings[above] if _alike(each, name)]):
+                    raise Refusal(
+                        f"{show((*above, twins[0]))} exists, and {show((name,))} differs from it only in letter case "
+                        "or the form of its accents. Use that spelling, or another name."
+                    )
+            if parts[-1] in listings[parts[:-1]]:
+                raise taken(parts)
+
     def link(self, files: Mapping[Parts, Staged]) -> None:
         """Gives synced files their names, over nothing."""
         folders = self._folders(files)
@@ -65,6 +89,15 @@ class Transaction:
         for folder in folders.values():
             folder.sync()
 
+    def delete(self, paths: Iterable[Parts]) -> None:
+        """Deletes these tools' own files for good, in this order, and each folder that is left empty."""
+        self._undo.clear()
+        for parts in paths:
+            with self._project.descend(parts[:-1]) as folder:
+                os.unlink(parts[-1], dir_fd=folder.fd)
+                folder.sync()
+            self._remove_if_empty(parts[:-1])
+
     def take_back(self) -> None:
         # Backwards, stopping at a step that fails, so that no asset outlives its record.
         with suppress(OSError, Refusal):
@@ -87,7 +120,7 @@ class Transaction:
 
     @contextmanager
     def _spare_name(self, staged: Staged | None) -> Iterator[str | None]:
-        """A rename needs a name to start from. One that a kill leaves is outside `site/`, and is cleared later."""
+        """A rename needs a name to start from. If a kill leaves that name behind, the next change clears it."""
         if not staged:
             yield None
             return
@@ -134,6 +167,10 @@ def changed(parts: Parts) -> Refusal:
         f"{show(parts)} has changed since these tools made it, so it is neither replaced nor removed. "
         "Move it away or delete it, then repeat the call."
     )
+
+
+def _alike(one: str, other: str) -> bool:
+    return unicodedata.normalize("NFC", one).casefold() == unicodedata.normalize("NFC", other).casefold()
 
 
 def _version(entry: os.stat_result | None) -> tuple[int, ...] | None:

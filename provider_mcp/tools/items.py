@@ -8,16 +8,18 @@ from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean
-from provider_mcp.items import catalog, inbox, presentation
-from provider_mcp.items.catalog import Held
-from provider_mcp.items.commit import can_come_back, remove
-from provider_mcp.items.history import History
-from provider_mcp.items.item import Item, Kind, file_of, plain_name
-from provider_mcp.items.uses import pages_by_item
+from provider_mcp.items import inbox, presentation
+from provider_mcp.items.history import History, all_histories
+from provider_mcp.items.item import Medium, plain_name
+from provider_mcp.items.originals import kept_at
+from provider_mcp.items.remove import remove
+from provider_mcp.items.runtime import Runtime
+from provider_mcp.items.uses import ADDRESS, Uses, find_uses
+from provider_mcp.items.version import Version
 from provider_mcp.media.cut import Role
-from provider_mcp.store.folder import Folder
-from provider_mcp.store.project import open_project
-from provider_mcp.store.records import ORIGINALS
+from provider_mcp.site.markup.element import write
+from provider_mcp.store.paths import Parts
+from provider_mcp.store.project import Project, open_project
 from provider_mcp.tools.arguments import InProject, Listed, Name, ProjectPath
 from provider_mcp.tools.batch import Batch
 from provider_mcp.tools.definition import tool
@@ -44,7 +46,7 @@ class ListRequest(InProject):
 class Described(Model):
     name: str
     role: Role
-    kind: Kind
+    kind: Medium
     source: str
     attribution_text: str | None
     page_url: str | None
@@ -71,64 +73,73 @@ async def site_list_media(given: ListRequest, services: Services, progress: Prog
     with open_project(services.settings.project_path(given.project_slug), needs_site=not given.folder) as project:
         if given.folder:
             return await list_folder(services.runtime, project, given.folder, given.skip, given.preview)
-        return await _items(given, services, project)
+        return await _items(given, services.runtime, project)
 
 
-async def _items(given: ListRequest, services: Services, project: Folder) -> Items:
-    shown = slice(given.skip, given.skip + (ON_A_SHEET if given.preview else IN_A_LIST))
+async def _items(given: ListRequest, runtime: Runtime, project: Project) -> Items:
     faults: list[Refusal] = []
     if given.name:
-        histories = [await in_thread(History, project, plain_name(given.name))]
-        if not histories[0].items:
+        histories = [await in_thread(History, project, plain_name(project.layout, given.name))]
+        if not histories[0].present:
             raise Refusal(f"There is no item named {histories[0].name}. Leave name out to see them all.")
     else:
-        histories, faults = await in_thread(catalog.histories, project)
-    held = [Held(each, item) for each in histories for item in each.items if given.name or each.is_live(item)]
-    named = [(history.name, item) for history, item in held[shown]]
-    pages = await pages_by_item(services.runtime, given.project_slug, named)
-    items = [_described(*each, used, bool(given.name)) for each, used in zip(held[shown], pages, strict=True)]
-    removed = [each.name for each in histories if not (given.name or any(map(each.is_live, each.items)))]
-    result = Items(items=items, removed=first(removed, _MOST_NAMES) or None, note=str(faults[0]) if faults else None)
-    pictures = [(each.history.name, each.smallest_picture) for each in held[shown][: result.fit(given.skip, len(held))]]
-    if given.preview and pictures:
-        sheet = await inbox.sheet_of(services.runtime, project, pictures)
+        histories, faults = await in_thread(all_histories, project)
+    found = [(each, version) for each in histories for version in each.present if given.name or each.is_live(version)]
+    shown = found[given.skip : given.skip + (ON_A_SHEET if given.preview else IN_A_LIST)]
+    files = [(history.name, ending) for history, version in shown for ending in (ADDRESS, *version.digests)]
+    uses = await find_uses(runtime, project, files)
+    removed = [each.name for each in histories if not (given.name or any(map(each.is_live, each.present)))]
+    result = Items(
+        items=[_described(history, version, uses, in_full=bool(given.name)) for history, version in shown],
+        removed=first(removed, _MOST_NAMES) or None,
+        note=" ".join([*map(str, faults[:1]), uses.note]).strip() or None,
+    )
+    shown = shown[: result.fit(given.skip, len(found))]
+    if given.preview and shown:
+        sheet = await inbox.sheet_of(
+            runtime, project, [(history.name, _tile(history, each)) for history, each in shown]
+        )
         result.sheet, result.jpeg = str(sheet.path), sheet.jpeg
     return result
 
 
-def _described(history: History, item: Item, pages: list[str], whole: bool) -> Described:
-    origin = item.origins[0]
+def _tile(history: History, version: Version) -> Parts | None:
+    """The smallest of an item's pictures that the site holds."""
+    pictures = (file for file in version.rendered.files if file.slot in ("main", "poster"))
+    return next((history.file(file.ending) for file in pictures if file.ending in history.ours), None)
+
+
+def _described(history: History, version: Version, uses: Uses, in_full: bool) -> Described:
+    name, project = history.name, history.project
     described = Described(
-        name=history.name,
-        role=item.cut.role,
-        kind=item.kind,
-        source=clean(origin.provider),
-        attribution_text=clean("; ".join(each.attribution_text for each in item.origins), 300) or None,
-        page_url=origin.page_url,
-        used_on=first(pages, _PAGES_OF_ONE if whole else _PAGES_OF_MANY),
+        name=name,
+        role=version.cut.role,
+        kind=version.medium,
+        source=clean(version.origins[0].provider),
+        attribution_text=clean("; ".join(each.attribution_text for each in version.origins), 300) or None,
+        page_url=version.origins[0].page_url,
+        used_on=first(uses.of(name, (ADDRESS, *version.digests)), _PAGES_OF_ONE if in_full else _PAGES_OF_MANY),
     )
-    if whole:
-        described.removed = None if history.is_live(item) else True
+    if in_full:
+        described.removed = None if history.is_live(version) else True
         described.files = [
             File(
-                path="/".join(file_of(history.name, file.ending)),
-                width=file.width,
-                height=file.height,
-                bytes=history.size(file.ending),
+                path="/".join(history.file(file.ending)), width=file.width, height=file.height, bytes=held.stat.st_size
             )
-            for file in item.files
-            if file.ending in history.ours
+            for file in version.files
+            if (held := history.ours.get(file.ending))
         ]
-        originals = dict.fromkeys(each.original for each in (item, *history.former) if each.original)
-        kept = ["/".join((*ORIGINALS, name)) for name in originals]
-        described.original = kept.pop(0) if item.original else None
-        described.earlier_originals = kept[:3] or None
-        described.html, described.credit_html = presentation.html(history.name, item), presentation.credit_html(item)
+        described.original = "/".join(kept_at(project, version.original) or ()) or None
+        earlier = [source for source, each in history.pictures().items() if each.original != version.original]
+        described.earlier_originals = earlier[::-1][:_MOST_NAMES] or None
+        described.html = write(presentation.elements(project.layout, name, version))
+        described.credit_html = presentation.credit_markup(version)
     return described
 
 
 class Removal(InProject):
     names: Annotated[list[Name], Field(min_length=1, max_length=24), Listed]
+    forget: bool = Field(False, description="Also delete their originals, for good")
 
 
 class Removed(Model):
@@ -142,29 +153,29 @@ class Removed(Model):
 @tool("Remove photos and video from a site", writes=True, destructive=True)
 async def site_remove_media(given: Removal, services: Services, progress: Progress) -> Result:
     """Remove items' files from a website. site_add_media with the name as source brings one back."""
-    outcomes, gone = [], []
+    runtime, outcomes = services.runtime, []
+    gone: dict[str, tuple[Removed, list[Version]]] = {}
     with open_project(services.settings.project_path(given.project_slug)) as project:
         for written in given.names:
+            outcomes.append(outcome := Removed(name=clean(written), status="removed"))
             try:
-                async with services.jobs.turn((given.project_slug, name := plain_name(written))):
-                    items = await in_thread(remove, project, name)
+                async with runtime.jobs.turn((project.path, name := plain_name(project.layout, written))):
+                    versions = await in_thread(remove, project, name, given.forget)
             except (Refusal, OSError) as failure:
-                outcomes.append(Removed(name=clean(written), status="failed", error=f"Error: {describe(failure)}"))
-            else:
-                outcomes.append(Removed(name=clean(written), status="removed"))
-                if not all(can_come_back(project, item) for item in items):
-                    found_at = items[0].origins[0].page_url or "the owner's file"
-                    outcomes[-1].note = f"It has no original, so it cannot be brought back but from {found_at}"
-                gone += [(outcomes[-1], name, item) for item in items]
-    notes = []
-    if any(item.origins[0].attribution_text for _, _, item in gone):
-        notes.append("Also take their credits off the pages: site_media_credits gives those that are left.")
-    try:
-        pages = await pages_by_item(services.runtime, given.project_slug, [(name, item) for _, name, item in gone])
-    except Refusal as refusal:
-        notes.append(f"The files are removed, but which pages use them is not known: {refusal}")
-    else:
-        for outcome in outcomes:
-            own = [used for (each, _, _), used in zip(gone, pages, strict=True) if each is outcome]
-            outcome.still_used_on = first(sorted(set().union(*own)), _PAGES_OF_ONE) if own else None
+                outcome.status, outcome.error = "failed", f"Error: {describe(failure)}"
+                continue
+            gone[name] = outcome, versions
+            if not given.forget and not all(kept_at(project, version.original) for version in versions):
+                found_at = versions[0].origins[0].page_url or "the owner's file"
+                outcome.note = f"It has no original, so it cannot be brought back but from {found_at}"
+        endings = {name: [ADDRESS, *(end for each in gone[name][1] for end in each.digests)] for name in gone}
+        try:
+            uses = await find_uses(runtime, project, [(name, ending) for name in gone for ending in endings[name]])
+        except Refusal as refusal:
+            return Batch[Removed].of(outcomes, [f"Which pages use the removed files is not known: {refusal}"])
+    for name, (outcome, _) in gone.items():
+        outcome.still_used_on = first(uses.of(name, endings[name]), _PAGES_OF_ONE)
+    notes = [uses.note] if uses.note else []
+    if any(version.credits for _, versions in gone.values() for version in versions):
+        notes.append("Their credits must go too: site_update_pages or site_media_credits gives those that are left.")
     return Batch[Removed].of(outcomes, notes)

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Literal, Self, cast
+from typing import Literal, Self
 from weakref import WeakKeyDictionary
 
 from pydantic import Field, model_validator
@@ -10,7 +10,6 @@ from pydantic import Field, model_validator
 from provider_mcp.core.concurrency import Progress, no_progress
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import Result
-from provider_mcp.items.jobs import Jobs
 from provider_mcp.pages.changes import Left
 from provider_mcp.pages.update import Request, update
 from provider_mcp.site.findings import Audit, Finding
@@ -90,7 +89,7 @@ async def site_update_pages(given: Update, services: Services, progress: Progres
     CSS, then audit it. Safe to repeat."""
     path = services.settings.project_path(given.project_slug)
     request = Request(path, given.site_url, given.adopt, given.dry_run, given.undo)
-    jobs = cast(Jobs[Updated], services.jobs)
+    jobs = services.runtime.jobs
     watches = _watches.setdefault(services, {})
     watch = watches.setdefault(request, _Watch())
 

@@ -18,7 +18,7 @@ from provider_mcp.tools.services import Services
 class Download(Arguments):
     download_token: Token
     project_slug: Slug
-    relative_path: Annotated[ProjectPath, Field(description="site/assets/NAME.jpg, .webp, .png or .mp4")]
+    relative_path: Annotated[ProjectPath, Field(description="E.g. site/assets/NAME.jpg, .webp, .png or .mp4")]
     max_width: int = Field(1920, ge=16, le=16000)
 
 
@@ -38,7 +38,7 @@ class Downloaded(Result):
 
 @tool("Download one stock photo or video", "pexels", writes=True)
 async def pexels_download_media(given: Download, services: Services, progress: Progress) -> Downloaded:
-    """Download and save one Pexels photo or video file into a project's site/assets, with its provenance.
+    """Download and save one Pexels photo or video file into a project's assets folder, with its provenance.
     Never overwrites. For responsive images with HTML, use site_add_media."""
     parts, record = await download(
         services.runtime, given.download_token, given.project_slug, given.relative_path, given.max_width, progress
@@ -58,7 +58,7 @@ class Previewed(Result):
     note: str = "Open path with view_image."
 
 
-@tool("Preview stock photos and videos", "pexels", writes=True)
+@tool("Preview stock photos and videos", "pexels", handles_files=True)
 async def pexels_preview_media(given: Preview, services: Services, progress: Progress) -> Previewed:
     """Compare stock from several searches on one numbered contact sheet image. For one search, use its
     preview."""

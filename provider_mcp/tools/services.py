@@ -5,8 +5,6 @@ from functools import cached_property
 
 from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, Settings
-from provider_mcp.items.add import Added
-from provider_mcp.items.jobs import Jobs
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.providers.geocoding import Geocoding
 from provider_mcp.providers.http import Network
@@ -32,7 +30,6 @@ class Services:
         self.stock = Library(settings, self.network, signing_key)
         self.search_sheets = asyncio.Semaphore(8)  # At once: each holds a descriptor for every picture.
         self.runtime = Runtime(settings, self.workers, self.stock)
-        self.jobs: Jobs[Added] = Jobs()
 
     @cached_property
     def places(self) -> Places:
@@ -47,7 +44,7 @@ class Services:
         return Klipy(self.settings.keys[KLIPY_KEY], self.network)
 
     async def close(self) -> None:
-        await self.jobs.close()
+        await self.runtime.jobs.close()
         self.workers.close()
         await self.network.close()
         self._cache.close()

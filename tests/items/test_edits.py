@@ -248,7 +248,7 @@ async def frames(desk):
 
 async def test_a_folder_of_frames_is_one_call_with_few_descriptors(desk, frames):
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(map(int, os.listdir("/proc/self/fd"))) + 40, limits[1]))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(map(int, os.listdir("/dev/fd"))) + 40, limits[1]))
     try:
         result = await desk.record("frames/", "a.jpg")
     finally:

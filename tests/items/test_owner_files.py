@@ -10,7 +10,7 @@ from PIL import Image
 
 from provider_mcp.demo.simulator import footage
 from provider_mcp.demo.simulator.messages import KEYS
-from provider_mcp.items.originals import MAX_BYTES
+from provider_mcp.items.resolve import MAX_BYTES
 from tests.items.conftest import Studio
 from tests.support.clients import SLUG, snapshot
 

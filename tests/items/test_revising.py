@@ -166,7 +166,7 @@ async def test_a_damaged_entry_costs_its_own_item_alone(studio):
     await studio.add("a", source=studio.photo("a.jpg"))
     (entry,) = studio.project.glob(".neural-labs/items/*/1.json")
     await studio.add("b", source="a")
-    entry.write_text(json.dumps(json.loads(entry.read_text()) | {"schemaVersion": 2}))
+    entry.write_text(json.dumps(json.loads(entry.read_text()) | {"schemaVersion": 99}))
     found = await studio.call("site_list_media")
     assert ([item["name"] for item in found["items"]], "upgrade" in found["note"]) == (["b"], True)
     assert "1.json is unusable" in (await studio.remove("a"))[0]["error"]

@@ -38,11 +38,14 @@ async def test_of_changes_that_are_still_working_the_last_asked_for_stands(studi
 
 async def test_undoing_a_swap_brings_back_the_pictures_credit_words_and_focus(studio):
     first = await studio.add("a", source=studio.photo("a.jpg"), role="card", credit="By Jo", alt="Tea", focus=[0, 0])
+    await studio.add("a", source="a", role="social")
     before = studio.files()
-    await studio.add("a", source=studio.photo("b.jpg"), replace=True)
-    (earlier,) = (await studio.listed(name="a"))[0]["earlierOriginals"]
-    assert await studio.add("a", source=earlier, replace=True) == first
-    assert studio.files() == before
+    assert 'source "a#1"' in (await studio.add("a", source=studio.photo("b.jpg"), replace=True))["note"]
+    assert (await studio.listed(name="a"))[0]["earlierOriginals"] == ["a#1"]
+    for _ in range(2):
+        undone = await studio.add("a", source="a#1", replace=True)
+        assert (undone["html"], undone["creditHtml"], studio.files()) == (first["html"], "By Jo", before)
+    assert "no item has that name" in await studio.refused("a", source="a#3", replace=True)
 
 
 @pytest.mark.parametrize("source", ["a", "c.jpg"])

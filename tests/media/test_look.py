@@ -38,8 +38,8 @@ def file(picture):
     return io.BytesIO(encoded(picture))
 
 
-def known(picture, *makers, mixed=False):
-    return Known(look_of(file(picture)), frozenset(makers), mixed)
+def known(picture, *makers, is_composite=False):
+    return Known(look_of(file(picture)), frozenset(makers), is_composite)
 
 
 def makers(among, picture, which="best"):
@@ -131,7 +131,7 @@ def test_a_collage_shows_both_and_its_half_only_one():
 
 def test_the_owners_half_of_an_edit_is_not_stock():
     edit = side_by_side(photo(0), photo(1))
-    among = Gallery([known(edit, "stock", mixed=True)])
+    among = Gallery([known(edit, "stock", is_composite=True)])
     assert makers(among, cropped(edit, 0.9)) == {"stock"}
     assert not makers(among, edit.crop((300, 0, 600, 400)))
 

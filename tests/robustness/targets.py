@@ -69,7 +69,7 @@ def _pixabay(server, kind):
     for tool in "pexels_preview_media", "site_add_media":
         for step, provider in ("lookup", "Pixabay"), ("file", "Pixabay's media host"):
             serial = next(_serials)
-            file = f"/get/{media_id(serial)}/" if kind == "photo" else f"/{media_id(serial)}_"
+            file = f"/{media_id(serial)}/" if kind == "photo" else f"/{media_id(serial)}_"
             match = file if step == "file" else f"id={media_id(serial)}"
             arguments = using(tool, server, kind, serial, "pixabay")
             yield Target(f"{tool} Pixabay {kind} {step}", provider, match, tool, arguments)

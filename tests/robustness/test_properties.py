@@ -74,17 +74,17 @@ names = st.sampled_from(["", ".", "..", "site", "assets", "a", "e\u0301", "a b",
 def test_a_path_is_refused_or_means_what_it_says_inside_the_assets(start, rest):
     path = start + "/".join(rest)
     with suppress(Refusal):
-        parts = paths.new_asset(path, "path")
+        parts = paths.new_asset(path, ("site", "assets"), "path")
         assert "/".join(parts) == posixpath.normpath(unicodedata.normalize("NFC", path))
         assert parts[:2] == ("site", "assets") and len(parts) > 2
         assert not any(name.startswith((".", "-")) or set(name) & set("/\\\"'<>%?#$`\0\n") for name in parts)
-        assert paths.new_asset("/".join(parts), "path") == parts
+        assert paths.new_asset("/".join(parts), ("site", "assets"), "path") == parts
 
 
 @often
 @given(st.lists(st.text(st.characters(categories=["L", "N"]), min_size=1, max_size=20), min_size=1, max_size=8))
 def test_letters_and_digits_of_any_script_make_a_path(rest):
-    assert len(paths.new_asset("site/assets/" + "/".join(rest), "path")) == len(rest) + 2
+    assert len(paths.new_asset("site/assets/" + "/".join(rest), ("site", "assets"), "path")) == len(rest) + 2
 
 
 def record(name, link, file="a"):

@@ -24,8 +24,7 @@ PEXELS = {
     "pexels_preview_media",
 }
 PIXABAY = {"pixabay_search_photos", "pixabay_search_videos"}
-WRITERS = {"pexels_download_media", "pexels_preview_media", "site_add_media", "site_remove_media", "site_record_edit"}
-WRITERS |= {"site_update_pages"}
+WRITERS = {"pexels_download_media", "site_add_media", "site_remove_media", "site_record_edit", "site_update_pages"}
 
 
 async def test_the_list_is_small_plain_and_truthful(tools):

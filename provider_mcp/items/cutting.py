@@ -1,0 +1,32 @@
+"""Cuts an original into an item's files. Runs in a worker."""
+
+from collections.abc import Sequence
+from typing import BinaryIO
+
+from provider_mcp.media import graphics, photo, traits, video
+from provider_mcp.media.cut import Cut, Rendered
+from provider_mcp.media.look import look_of
+from provider_mcp.store import content
+
+
+def files(
+    original: BinaryIO, outputs: Sequence[BinaryIO], is_video: bool, cut: Cut, credit: str, xmp: bytes, needs_look: bool
+) -> tuple[Rendered, dict[str, str | None], bool]:
+    """What was written, the look of each crop by its ending, and whether the original says where it was taken.
+
+    With `needs_look`, the original's own look has the ending "".
+    """
+    media_type = content.sniff(original)
+    if is_video:
+        rendered = video.cut(original, outputs, cut, credit, xmp)
+    elif media_type == content.SVG or cut.role in ("logo", "icon"):
+        rendered = graphics.cut(original, outputs, cut, xmp, media_type == content.SVG)
+    else:
+        rendered = photo.cut(original, outputs, cut, xmp)
+    looks = {"": look_of(original)} if needs_look else {}
+    for narrowest, *_ in filter(None, (rendered.of("main"), rendered.of("phone"), rendered.of("poster"))):
+        output = outputs[rendered.files.index(narrowest)]
+        output.flush()
+        looks[narrowest.ending] = look_of(output)
+    found = traits.of_clip(original) if media_type.startswith("video/") else traits.of_picture(original)
+    return rendered, looks, found.has_location

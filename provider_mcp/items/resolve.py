@@ -1,0 +1,123 @@
+"""The first step: settles which picture a request names, and which item it means. It asks no provider."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import BinaryIO, NamedTuple
+
+from provider_mcp.core.errors import Refusal
+from provider_mcp.core.settings import MIB
+from provider_mcp.core.text import megabytes
+from provider_mcp.items.history import History
+from provider_mcp.items.inbox import open_typed
+from provider_mcp.items.item import Item, Kind, Medium, kind_of, name_in
+from provider_mcp.items.request import Request, Source
+from provider_mcp.items.version import Version
+from provider_mcp.store import content, paths
+from provider_mcp.store.paths import Parts, show
+from provider_mcp.store.project import Project
+from provider_mcp.store.records import usable_records
+
+MAX_BYTES: dict[Medium, int] = {"photo": 100 * MIB, "video": 1024 * MIB}
+
+
+class Resolved(NamedTuple):
+    item: Item
+    current: Version | None  # The version that the item has now. It may be removed.
+    source: Source
+
+
+def find_source(request: Request, history: History, held: ExitStack) -> Source:
+    """A file goes before an item of the same name. `held` keeps the file open."""
+    project = history.project
+    if selection := request.selection:
+        return Source(selection.kind, stock_key=selection.stock_key)
+    if not request.source:
+        if named := _of_item(project, request.name, request):
+            return named
+        raise Refusal(
+            f"There is no item named {request.name}. Give a source or download_token, or see site_list_media."
+        )
+    parts = paths.in_project(request.source, project.path, "source")
+    try:
+        file = held.enter_context(_read(project, parts))
+    except Refusal:
+        if named := _of_item(project, request.source, request):
+            return named
+        raise
+    if request.replace and parts in map(history.file, history.ours):
+        raise Refusal(
+            f"{show(parts)} is one of this item's own files, which a replacement takes away. Leave source "
+            "out to cut the item from its original, or give a copy of the file."
+        )
+    return _of_file(project, parts, file)
+
+
+def resolve(request: Request, source: Source, history: History) -> Resolved:
+    """A replacement may change an item's kind, unless its call has other items of the same name."""
+    named = source.earlier if source.is_item else None
+    if request.replace and not request.has_namesakes:
+        kind = kind_of(source.medium, request.role)
+        current = named if named in history.present else history.meant(kind)
+    else:
+        kind = kind_of(source.medium, request.role or (named.cut.role if named else None))
+        current = history.of(kind)
+    item = Item(request.name, current.kind if current else kind)
+    return Resolved(item, current, source if named else _recalled(source, item.kind, history))
+
+
+def _recalled(source: Source, kind: Kind, history: History) -> Source:
+    """Adds what the name's versions know of the source. One picture may have come both by a token and as a file."""
+    if stock := next((each for each in history.versions if each.stock_key and source.is_shown_by(each)), None):
+        source = replace(source, original=stock.original, stock_key=stock.stock_key)
+    showing = [each for each in (*history.present, *history.versions) if each.original and source.is_shown_by(each)]
+    return replace(source, earlier=max(showing, key=lambda each: each.kind == kind, default=source.earlier))
+
+
+def _of_item(project: Project, written: str, request: Request) -> Source | None:
+    """`hero` is that item as it is now, and `hero#2` the second picture that it has had."""
+    bare, mark, number = written.partition("#")
+    if not (name := name_in(project.layout, bare)):
+        return None
+    history = History(project, name)
+    version = history.pictures().get(f"{name}#{number}") if mark else history.meant(_kind_asked_for(request))
+    if not version:
+        return None
+    records = usable_records(project, version.original_digest) if version.original_digest else []
+    return Source(version.medium, version.original, version.stock_key, records, is_item=not mark, earlier=version)
+
+
+def _kind_asked_for(request: Request) -> Kind | None:
+    """Which of several items of one name the arguments point to."""
+    if request.role == "scrub" or request.arguments.keys() & {"start_seconds", "duration_seconds", "sound"}:
+        return "video"
+    return None if (kind := kind_of("photo", request.role)) == "photo" else kind
+
+
+def _of_file(project: Project, parts: Parts, file: BinaryIO) -> Source:
+    found = content.sniff(file)
+    if found not in content.SOURCE_ENDINGS:
+        raise Refusal(f"{show(parts)} holds {found}. A source must be {content.SOURCE_FORMATS}.")
+    medium: Medium = "video" if found.startswith("video") else "photo"
+    if (size := os.fstat(file.fileno()).st_size) > MAX_BYTES[medium]:
+        raise Refusal(
+            f"{show(parts)} is {megabytes(size)}, over the limit of {MAX_BYTES[medium] // MIB:,} MiB "
+            f"for a {medium}. Export a smaller one."
+        )
+    digests = content.digests(file)
+    original = digests.blake3 + content.SOURCE_ENDINGS[found]
+    return Source(medium, original, records=usable_records(project, digests), file=file)
+
+
+def _read(project: Project, parts: Parts) -> BinaryIO:
+    if not parts:
+        raise Refusal("source must name a file or an item, not the project's folder.")
+    try:
+        return open_typed(project, parts)
+    except PermissionError:
+        raise Refusal(f"{show(parts)} cannot be read. Make it readable with chmod.") from None
+    except FileNotFoundError:
+        raise Refusal(
+            f"{show(parts)} does not exist, and no item has that name. source is a path from the project's folder, "
+            "as site_list_media gives it with folder, or an item's name with no extension."
+        ) from None
