@@ -6,10 +6,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from PIL import Image
-
 from benchmarks.callers import Json
 from benchmarks.rig import Rig
+from provider_mcp.media.decode import Picture
 
 ROOT = Path(__file__).parents[1]
 PARTS = Path(os.environ.get("NEURAL_LABS_PARTS", ROOT / ".parts"))
@@ -18,15 +17,26 @@ _WALLPAPERS = Path("/usr/share/backgrounds/mate/nature")
 
 
 def landscapes(count: int) -> list[Path]:
-    """Evenly through those that are at least 1920 wide: stock photos if they are here, else Debian's wallpapers."""
+    """Stock photos if they are here, else Debian's wallpapers. They repeat if there are too few."""
+    return list(itertools.islice(itertools.cycle(_spread(STOCK if STOCK.exists() else _WALLPAPERS, count)), count))
+
+
+def untuned(most: int) -> list[Path]:
+    """Never the stock photos, on which the encoders' settings were chosen. BENCH_PHOTOS may name a folder of JPEGs."""
+    return _spread(Path(os.environ.get("BENCH_PHOTOS", _WALLPAPERS)), most)
+
+
+def _spread(folder: Path, most: int) -> list[Path]:
+    """Evenly through the landscapes that are at least 1920 wide."""
     found = []
-    for path in sorted((STOCK if STOCK.exists() else _WALLPAPERS).glob("*.jpg")):
-        with Image.open(path) as image:
-            if 1920 <= image.width > image.height:
-                found.append(path)
+    for path in sorted(folder.glob("*.jp*g")):
+        with path.open("rb") as file:
+            width, height = Picture(file).size
+        if 1920 <= width > height:
+            found.append(path)
     if not found:
-        raise SystemExit("This part needs photos: run .ci/parts")
-    return list(itertools.islice(itertools.cycle(found[:: max(1, len(found) // count)]), count))
+        raise SystemExit(f"This part needs landscapes of 1920 px or more in {folder}. .ci/parts installs some.")
+    return found[:: max(1, len(found) // most)][:most]
 
 
 def project_with(rig: Rig, photos: Sequence[Path], **arguments: str) -> tuple[str, list[Json]]:

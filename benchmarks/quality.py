@@ -11,6 +11,8 @@ from typing import NamedTuple
 from PIL import Image
 from ssimulacra2 import compute_ssimulacra2
 
+from provider_mcp.media.decode import Picture
+
 
 class Point(NamedTuple):
     bytes: int
@@ -18,12 +20,12 @@ class Point(NamedTuple):
 
 
 def judge(photos: Sequence[Path], renditions: Sequence[Path]) -> list[Point]:
-    """Each rendition against a Lanczos reduction of its whole photo."""
+    """Each rendition against a Lanczos reduction of its whole photo, upright and in sRGB."""
 
     def point(photo: Path, rendition: Path) -> Point:
         reference = io.BytesIO()
-        with Image.open(photo) as original, Image.open(rendition) as made:
-            original.resize(made.size, Image.Resampling.LANCZOS).save(reference, "BMP")
+        with photo.open("rb") as original, Image.open(rendition) as made:
+            Picture(original).decode().resize(made.size, Image.Resampling.LANCZOS).save(reference, "BMP")
         return Point(rendition.stat().st_size, compute_ssimulacra2(reference, rendition))
 
     with ThreadPoolExecutor(2) as threads:

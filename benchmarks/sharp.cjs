@@ -7,7 +7,8 @@ const files = JSON.parse(json);
 const widest = Math.max(...files.map(([width]) => width));
 
 photos.forEach(async (photo, n) => {
-  const { data, info } = await sharp(photo).resize({ width: widest }).raw().toBuffer({ resolveWithObject: true });
+  const upright = sharp(photo, { autoOrient: true });
+  const { data, info } = await upright.resize({ width: widest }).raw().toBuffer({ resolveWithObject: true });
   for (const [width, format, options] of files) {
     sharp(data, { raw: info }).resize({ width }).toFormat(format, options).toFile(`${out}/media-${n}-${width}.${format}`);
   }
