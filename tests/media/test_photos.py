@@ -116,9 +116,21 @@ def test_decoded_pixels_are_independent_of_the_file(kind):
     assert (type(pixels), pixels.info, colour(pixels, 0.1, 0.5)) == (Image.Image, {}, RED)
 
 
-async def test_a_50_megapixel_jpeg_with_a_gain_map(tools):
-    body = saved(halves((8192, 6144)), "MPO", save_all=True, append_images=[Image.new("L", (2048, 1536), 128)])
-    _, files = await added(tools, body, role="card")
+LARGE = {
+    "200-megapixel JPEG with a gain map": lambda: saved(
+        halves((16320, 12240)), "MPO", save_all=True, append_images=[Image.new("L", (2048, 1536), 128)]
+    ),
+    "200-megapixel PNG with an alpha channel": lambda: saved(
+        halves((2, 1)).convert("RGBA").resize((16320, 12240), Image.Resampling.NEAREST), "PNG", compress_level=1
+    ),
+    "100-megapixel WebP": lambda: saved(halves((11540, 8660)), "WEBP", method=0),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", LARGE)
+async def test_the_largest_pictures_fit_a_worker(tools, case):
+    _, files = await added(tools, LARGE[case](), role="card")
     assert (colour(files["-1280.avif"], 0.1, 0.5), colour(files["-1280.avif"], 0.9, 0.5)) == (RED, BLUE)
 
 
@@ -400,6 +412,7 @@ def test_any_shape_keeps_its_colour_to_the_last_pixel(role, size, kind, fill):
         assert [pytest.approx(ends, abs=5) for ends in image.getextrema()] == [(level, level) for level in wanted]
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_cores():
     blotches = Image.frombytes("RGB", (90, 60), random.Random(0).randbytes(90 * 60 * 3))
     body, cores = saved(blotches.resize((900, 600))), os.sched_getaffinity(0)

@@ -151,8 +151,9 @@ async def test_a_headline_set_as_advised_has_its_contrast(tools, visit, photo):
         assert np.quantile(contrast, 0.001) >= 4.5
 
 
-async def test_an_overlay_leaves_the_far_side_as_it_is(tools, visit):
-    result, _ = await added(tools, dusk(), role="hero", page="menu/index.html")
+async def test_an_overlay_leaves_the_far_corner_as_it_is(tools, visit):
+    body = saved(Image.linear_gradient("L").resize((600, 400)))
+    result, _ = await added(tools, body, role="hero", page="menu/index.html")
     shown = []
     for overlay in "none", result["text"]["overlay"]:
         html = f"<style>header::after {{ background: {overlay} }}</style><header>{result['html']}</header>"
