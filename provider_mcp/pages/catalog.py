@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
 
-from provider_mcp.items.history import all_histories
+from provider_mcp.items.history import History, all_histories
+from provider_mcp.items.item import Kind
 from provider_mcp.items.version import Version
 from provider_mcp.media.cut import Rendition
 from provider_mcp.site import markup
@@ -16,13 +17,14 @@ from provider_mcp.store.paths import Parts
 from provider_mcp.store.project import Project
 
 Shape = Literal["picture", "clip", "share", "icon"]  # Of a version's markup.
+_SHAPES: dict[Kind, Shape] = {"photo": "picture", "video": "clip", "social": "share", "icon": "icon"}
 _WORD = re.compile(r"""[^\s/"'(),=?#&;<>`]+""")
 
 
 def shape_of(version: Version) -> Shape:
-    if version.rendered.of("video"):
-        return "clip"
-    return "share" if version.cut.role == "social" else "icon" if version.cut.role == "icon" else "picture"
+    if clips := version.rendered.of("video"):
+        return "picture" if clips[0].ending.endswith(".webp") else "clip"  # A transparent animation is an <img>.
+    return _SHAPES[version.kind]
 
 
 def markup_of(version: Version, url: str, sizes: str | None = None) -> list[Element]:
@@ -49,27 +51,22 @@ class Item:
         return [file for version in self.versions for file in version.files if file.ending == ending]
 
 
+def _items(history: History) -> Iterator[Item]:
+    stem = (*history.project.layout.assets, *history.name.split("/"))
+    kinds = {version.kind for version in history.present}
+    for present in history.present:
+        # A version of a kind that the name no longer has was replaced by an item of another kind.
+        inherits = present is history.meant()
+        own = (old for old in history.versions if old.kind == present.kind or (inherits and old.kind not in kinds))
+        versions = present, *(old for old in own if old is not present)
+        yield Item(history.name, stem, present, versions, not history.is_live(present))
+
+
 class Catalog:
     def __init__(self, project: Project) -> None:
         found, faults = all_histories(project)
         self.faults = [str(fault) for fault in faults]
-        self._by_name: dict[str, list[Item]] = {}
-        for history in found:
-            stem = (*project.layout.assets, *history.name.split("/"))
-            shapes = {shape_of(version) for version in history.present}
-            items = []
-            for present in history.present:
-                # A version whose shape no item has now was replaced by one of another shape.
-                own = (
-                    old
-                    for old in history.versions
-                    if old is not present
-                    if shape_of(old) == shape_of(present)
-                    or (shape_of(old) not in shapes and present == history.meant())
-                )
-                items.append(Item(history.name, stem, present, (present, *own), not history.is_live(present)))
-            self._by_name[history.name] = items
-
+        self._by_name = {history.name: list(_items(history)) for history in found}
         every = [item for items in self._by_name.values() for item in items]
         # One item can take a file name that another has given up, so present files are entered last.
         versions = [(item, version) for item in every for version in item.versions]
@@ -81,7 +78,7 @@ class Catalog:
         """Where items share the name, the first that has one of `shapes`."""
         order = [*shapes, "picture", "clip", "share", "icon"]
         items = (item for item in self._by_name.get(unicodedata.normalize("NFC", name), ()) if not item.is_removed)
-        return min(items, key=lambda item: order.index(item.shape), default=None)
+        return min(items, key=lambda item: order.index(_SHAPES[item.present.kind]), default=None)
 
     def has_file_in(self, text: str) -> bool:
         """A quick test that may say yes wrongly."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from provider_mcp.pages.catalog import Item, Shape, markup_of, shape_of
-from provider_mcp.pages.merging import URLS, WORDS, Attributes, merged
+from provider_mcp.pages.merging import URLS, WORDS, Attributes, is_written, merged
 from provider_mcp.pages.page import Edit, Page
 from provider_mcp.pages.reading.nodes import Span, Tag
 from provider_mcp.pages.uses import Finder, Use, candidates
@@ -108,7 +108,7 @@ def _recognised(finder: Finder, tag: Tag, sources: list[Tag], has_address: bool)
         for markup in earlier:
             markup.main.attributes.pop("poster", None)
     slots = {item.had(endings[0])[0].slot: each for (each, _), endings in own.items() if each is not tag}
-    return Found(tag, dict(slots.items()), earlier, {version.alt for version in item.versions}), first
+    return Found(tag, slots, earlier, {version.alt for version in item.versions}), first
 
 
 def _markup(item: Item, elements: list[Element], stem: str) -> Markup:
@@ -169,9 +169,13 @@ def _wrap(page: Page, tag: Tag, sources: str) -> list[Edit]:
 def _other_element(page: Page, found: Found, item: Item) -> Edit:
     """A picture became a clip, or the reverse. The new tag has an address, for the next pass to fill in."""
     tag, picture = found.tag, _picture_of(found.tag)
-    ours = {*URLS, *WORDS, *(name for old in found.earlier for name in old.main.attributes if name != "style")}
-    kept = "".join(f" {page.written(each.span)}" for name, each in tag.attributes.items() if name not in ours)
-    attributes = attribute(page, "src", f"media:{item.name}") + kept
+    attributes = attribute(page, "src", f"media:{item.name}")
+    for name, each in tag.attributes.items():
+        if name in WORDS and each.value not in found.alts:
+            words = "aria-label" if item.shape == "clip" else "alt"
+            attributes += f" {words}{page.written(each.span)[len(name) :]}"
+        elif name not in (*URLS, *WORDS) and not is_written(tag, name, [old.main.attributes for old in found.earlier]):
+            attributes += f" {page.written(each.span)}"
     if item.shape == "clip":
         return Edit((picture if picture and picture.end_tag else tag).whole, f"<video{attributes}></video>")
     return Edit(tag.whole, f"<img{attributes}{' /' * (page.syntax == 'jsx')}>")

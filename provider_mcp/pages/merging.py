@@ -14,15 +14,17 @@ WORDS = "alt", "aria-label"
 _SIZE = "width", "height"
 
 
+def is_written(tag: Tag, name: str, earlier: Sequence[Attributes]) -> bool:
+    """Whether the tag has an attribute, or lacks it, just as some earlier markup did."""
+    is_code = name in tag.attributes and tag.get(name) is None
+    return not is_code and any(as_text(old.get(name)) == tag.get(name) for old in earlier)
+
+
 def merged(page: Page, tag: Tag, new: Attributes, earlier: Sequence[Attributes], alts: Collection[str]) -> list[Edit]:
     """`earlier` holds what may have been written into this tag, and `alts` every alt that the item has had."""
 
     def is_ours(name: str) -> bool:
-        if name in tag.attributes and tag.get(name) is None:
-            return False
-        if name in WORDS and tag.get(name) in alts:
-            return True
-        return any(as_text(old.get(name)) == tag.get(name) for old in earlier)
+        return is_written(tag, name, earlier) or (name in WORDS and tag.get(name) in alts)
 
     names = dict.fromkeys(name for attributes in (new, *earlier) for name in attributes)
     values = {name: new.get(name) for name in names if name not in (*URLS, "style") and is_ours(name)}

@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from tests.support.clients import SLUG
 
 
@@ -10,3 +14,22 @@ def test_the_options_of_the_audit_and_the_credits(run, tmp_path):
     assert run(*options, "--ignore", "/shop/blog").stdout == "Audit passed: no findings.\n"
     assert run("audit", SLUG, "--site-url", "not one").stderr.startswith("Error: --site-url must be a web address")
     assert run("credits", SLUG, "--directory", "dist").returncode == 0
+
+
+@pytest.mark.slow
+def test_update(run, tmp_path):
+    (project := tmp_path / "My_Site").mkdir()
+    (project / "neural-labs.toml").write_text('site = "."')
+    (page := project / "index.html").write_text(text := '<!doctype html><ul class="media-credits"><li>Old</li></ul>')
+
+    def update(*options):
+        return run("update", "--project", project, *options)
+
+    assert update("--dry-run").stdout.endswith("index.html\nWould change 1 file.\n") and page.read_text() == text
+    done = update()
+    assert (done.returncode, done.stdout.splitlines()[-1], "Old" in page.read_text()) == (0, "Changed 1 file.", False)
+    assert json.loads(update("--undo", "--json").stdout)["changed"] == 1 and page.read_text() == text
+    page.write_text('<!doctype html><img src="media:absent" alt="">')
+    failed = update()
+    assert failed.returncode == 1 and "media:absent names no item" in failed.stdout
+    assert update("--undo", "--adopt").stderr.startswith("Error: Invalid arguments: adopt and undo")
