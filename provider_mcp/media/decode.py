@@ -56,7 +56,7 @@ class Picture:
             image = formats.loaded(self._file, (width, height))
             factor = max(1, min(image.width // width, image.height // height, _MOST_REDUCED))
             pixels = _reduced(image, self._stored_box(), factor)
-            info, tags = image.info, srgb.code_points(image, self._file)
+            info, tags = image.info, srgb.tags_of(image, self._file)
             del image  # Up to 800 MB, which the next steps may need.
             pixels = srgb.converted(pixels, info, tags)
         for turn in self._turns:

@@ -100,6 +100,7 @@ async def test_one_position_keeps_the_head_in_both_crops_of_a_hero(tools, x):
         assert skin(image.crop((left, 0, left + seen, 600))) == pytest.approx(skin(source), rel=0.03)
 
 
+@pytest.mark.slow
 @needs_stock
 def test_real_faces_are_kept_whole_wherever_they_fit():
     crops = faces.kept()
@@ -201,3 +202,11 @@ def test_a_portrait_that_cannot_match_the_others_says_so(width, words):
     image, note = portrait(with_face(source, 400, 280, width) if width else source)
     assert image.width == image.height >= 240
     assert words in note
+
+
+async def test_a_picture_is_rotated_then_cropped_then_shaped(tools):
+    source = halves((800, 400))
+    source.paste("black", (0, 0, 100, 400))
+    _, files = await added(tools, saved(source), rotate=90, crop=[0, 0.125, 1, 1], aspect="1:1", focus=[0.5, 0])
+    made = files["-400.avif"]
+    assert (made.size, colour(made, 0.5, 0.02), colour(made, 0.5, 0.9)) == ((400, 400), RED, BLUE)

@@ -38,11 +38,12 @@ def cut(body, xmp=b"", **arguments):
 @pytest.mark.parametrize(
     ("size", "arguments", "expected"),
     [
-        (
+        pytest.param(
             (3000, 2000),
             {"role": "hero"},
             "480.avif 320, 828.avif 552, 1280.avif 853, 1920.avif 1280, 2560.avif 1707, 1280.webp 853, "
             "phone-828.avif 1104, phone-1280.avif 1707",
+            marks=pytest.mark.slow,
         ),
         ((1000, 500), {"role": "hero", "format": "webp"}, "480.webp 240, 828.webp 414, 1000.webp 500"),
         ((600, 300), {"role": "hero", "phone_aspect": "none"}, "480.avif 240, 600.avif 300, 600.webp 300"),
@@ -82,6 +83,7 @@ def test_a_very_tall_picture_ends_at_a_width_that_a_worker_has_the_memory_for():
     assert plan.crops(plan.Size(2560, 16_000), Cut("hero", phone_aspect="none"))["main"].sizes[-1] == (1600, 10_000)
 
 
+@pytest.mark.slow
 async def test_a_panorama_is_fetched_high_enough_for_any_crop(tools, web):
     web.reply("api.pexels", {"photos": [pexels.photo(10) | {"width": 9000, "height": 3000}]})
     await tools.add(await tools.token(), role="card", format="webp")
@@ -222,9 +224,10 @@ def flat(fill, mode="RGB"):
     return Image.new(mode, (120, 80), fill)
 
 
-def deep_heic(fill, primaries, transfer):
+def deep_heic(fill, primaries, transfer, **info):
     output = io.BytesIO()
     image = pillow_heif.from_bytes("RGB;16", (120, 80), struct.pack("<3H", *(round(v * 65535) for v in fill)) * 9600)
+    image.info.update(info)
     image.save(output, color_primaries=primaries, transfer_characteristics=transfer, matrix_coefficients=9)
     return output.getvalue()
 
@@ -243,6 +246,7 @@ def png_with_gamma(gamma, **chunks):
 
 
 P3_FILL, AS_SRGB = (200, 80, 60), (216, 69, 50)
+DIM = {"max_content_light_level": 203, "max_pic_average_light_level": 50}
 COLOURS = {
     "cmyk": (lambda: saved(halves().convert("CMYK")), RED),
     "grey": (lambda: saved(flat(90, "L")), (90, 90, 90)),
@@ -260,6 +264,7 @@ COLOURS = {
     "P3 tag in 10-bit HEIC": (lambda: deep_heic([level / 255 for level in P3_FILL], 12, 13), AS_SRGB),
     # ITU-R BT.2408 puts an 18% grey card at 38% of either signal. Chromium shows it so.
     "PQ": (lambda: deep_heic([0.38] * 3, 9, 16), (72, 72, 72)),
+    "PQ that never passes white": (lambda: deep_heic([0.38] * 3, 9, 16, content_light_level=DIM), (100, 100, 100)),
     "HLG": (lambda: deep_heic([0.38] * 3, 9, 18), (72, 72, 72)),
 }
 
