@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -11,11 +11,13 @@ from typing import BinaryIO, NamedTuple
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
 from provider_mcp.items.facts import Facts, Unusable
+from provider_mcp.items.history import all_histories
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.items.sheets import Sheet, Tile, make_sheet
 from provider_mcp.items.sorting import examined
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import MAX_DEPTH, MAX_NAME_BYTES, Parts, show
+from provider_mcp.store.project import Project
 from provider_mcp.workers.mailbox import memory_file
 
 MAX_ENTRIES = 20_000
@@ -112,6 +114,16 @@ def _as_typed(name: str) -> str:
 def visible(name: str) -> str:
     """Without controls and hidden characters. Its spaces stay as they are, so that a shell finds the file too."""
     return "".join(sign for sign in name if clean(sign) or unicodedata.category(sign) == "Zs")
+
+
+def names_by_digest(project: Project) -> dict[str, list[str]]:
+    """The items in the site, by the digests of their originals."""
+    names = defaultdict(list)
+    for history in all_histories(project)[0]:
+        for digest in {version.original_digest for version in history.present if history.is_live(version)}:
+            if digest:
+                names[digest].append(history.name)
+    return names
 
 
 async def sheet_of(runtime: Runtime, project: Folder, entries: Sequence[tuple[str, Parts | None]]) -> Sheet:

@@ -66,10 +66,10 @@ def _illustration(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: 
     """Plain `content` stays a vector. For any other shape or use the SVG is drawn, and cut as a picture is."""
     svg = Svg(source, cut.rotate, cut.crop)
     notes = svg.notes
-    if cut.role == "content" and not (cut.aspect or cut.format or isinstance(cut.phone_aspect, tuple)):
+    if cut.role == "content" and not (cut.aspect or cut.format == "webp" or isinstance(cut.phone_aspect, tuple)):
         outputs[0].write(svg.written(xmp))
         size = svg.fitted(Size(*map(min, svg.size, _ILLUSTRATION)))
-        return Rendered((Rendition(".svg", "main", *size),), note=" ".join(notes) or None)
+        return Rendered((Rendition(".svg", "main", *size),), cut.focus, note=" ".join(notes) or None)
     notes += _ready_to_draw(svg)
     svg.draw(_DRAWN).save(drawn := io.BytesIO(), "PNG", compress_level=1)
     rendered = photo.cut(drawn, outputs, replace(cut, crop=None, rotate=None), xmp)

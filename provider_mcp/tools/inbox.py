@@ -1,7 +1,7 @@
 """The listing of a folder of the owner's files, for site_list_media."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from provider_mcp.core.concurrency import in_thread
@@ -43,15 +43,9 @@ class Files(Listing):
 
 
 async def list_folder(
-    runtime: Runtime,
-    project: Project,
-    folder: str,
-    skip: int,
-    preview: bool,
-    used: Mapping[str, list[str]] | None = None,
-    patient: bool = False,
+    runtime: Runtime, project: Project, folder: str, skip: int, preview: bool, patient: bool
 ) -> Files:
-    """`used` has the names of items by the digests of their files. A `patient` call waits for all the work."""
+    """A `patient` call waits for all the work."""
     contents = await in_thread(inbox.contents, project, paths.in_project(folder, project.path, "folder"))
     # All of a batch is examined for any page of it, since a file's best copy may be on a later page.
     start = skip - skip % COMPARED_AT_ONCE
@@ -62,12 +56,13 @@ async def list_folder(
         return Files(status="working", note=f"{len(found)} of {len(lengths)} files are examined. Repeat this call.")
     usable = {parts: facts for parts in lengths if isinstance(facts := found[parts], Facts)}
     better = await sorting.duplicates(runtime, usable, lengths)
+    used = await in_thread(inbox.names_by_digest, project)
 
     def described(entry: inbox.Entry) -> Source | Skipped:
         facts = Unusable(entry.reason) if entry.reason else found[entry.parts]
         if isinstance(facts, Unusable):
             return Skipped(path=_path(entry.parts), reason=facts.reason)
-        return _source(entry, facts, (used or {}).get(facts.digest, []), better.get(entry.parts))
+        return _source(entry, facts, used.get(facts.digest, []), better.get(entry.parts))
 
     folders = first([_path(parts) for parts in contents.folders], _MOST_FOLDERS) if not skip else []
     room = _ROOM - len(Files(folders=folders).compact())

@@ -72,7 +72,9 @@ async def site_list_media(given: ListRequest, services: Services, progress: Prog
     owner's files in a folder. Start here to revise a site."""
     with open_project(services.settings.project_path(given.project_slug), needs_site=not given.folder) as project:
         if given.folder:
-            return await list_folder(services.runtime, project, given.folder, given.skip, given.preview)
+            return await list_folder(
+                services.runtime, project, given.folder, given.skip, given.preview, services.one_call
+            )
         return await _items(given, services.runtime, project)
 
 

@@ -2,6 +2,7 @@ import io
 import os
 import random
 import re
+import unicodedata
 
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
@@ -160,6 +161,35 @@ async def test_a_name_with_hidden_or_broken_characters_is_listed_as_it_can_be_ty
     found = await listed(tools)
     assert set(by_name(found["files"], "path")) == {"A.jpg", "B.jpg", "caf.jpg"}
     assert "Rename" in found["skipped"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "typed"),
+    [
+        (SCREENSHOT, SCREENSHOT),
+        (SCREENSHOT, SCREENSHOT.replace("\u202f", " ")),
+        (SCREENSHOT.replace("\u202f", " "), SCREENSHOT),
+        (unicodedata.normalize("NFD", "Café/é.png"), "Café/é.png"),
+        ("Café/é.png", unicodedata.normalize("NFD", "Café/é.png")),
+        ("\u200eA.png", "A.png"),
+    ],
+)
+async def test_a_file_is_found_as_people_type_its_name(tools, saved_as, typed):
+    put(tools, {saved_as: scene(size=(90, 60))})
+    assert (await tools.add(None, source=f"inbox/{typed}"))["status"] == "added"
+
+
+async def test_of_two_names_that_look_alike_none_is_guessed(tools):
+    put(tools, {"a\u202fb.jpg": scene(size=(90, 60)), "a\u00a0b.jpg": scene(1, (90, 60))})
+    assert "Several files" in (await tools.add(None, source="inbox/a b.jpg"))["error"]
+
+
+async def test_a_file_in_use_names_its_items(tools):
+    put(tools, {"a.jpg": scene(size=(90, 60)), "b.jpg": scene(1, (90, 60))})
+    for name in "one", "two", "gone":
+        await tools.add(None, name, source="inbox/a.jpg")
+    await tools.ok("site_remove_media", project_slug=SLUG, names=["gone"])
+    assert by_name((await listed(tools))["files"], "usedAs") == {"a.jpg": ["one", "two"], "b.jpg": None}
 
 
 def test_a_tile_that_fails_keeps_its_name_and_says_why():

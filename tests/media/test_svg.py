@@ -97,9 +97,11 @@ def test_one_that_would_lose_a_part_or_is_past_a_limit_is_refused(body, words):
 
 
 def test_drawing_reads_no_file(tmp_path, monkeypatch):
-    Image.new("RGB", (9, 9), "lime").save(tmp_path / "#leaf", "PNG")
+    Image.new("RGB", (9, 9), "lime").save(tmp_path / "#leaf.png", "PNG")
     monkeypatch.chdir(tmp_path)
-    body = f'<filter id="f"><feImage href="#leaf" preserveAspectRatio="none"/></filter><rect {FULL} filter="url(#f)"/>'
+    body = (
+        f'<filter id="f"><feImage href="#leaf.png" preserveAspectRatio="none"/></filter><rect {FULL} filter="url(#f)"/>'
+    )
     assert sides(svg(HALVES + body)) == [RED, BLUE]
 
 

@@ -1,7 +1,8 @@
 """The markup of a logo, of a vector illustration and of a site's icons."""
 
 from provider_mcp.media.cut import Rendered, Role
-from provider_mcp.site.markup.element import Element
+from provider_mcp.site.markup.element import Element, Value
+from provider_mcp.site.markup.picture import position_style
 
 _LOGO_WIDTH, _LOGO_HEIGHT = 240, 96  # In CSS pixels: a size that suits a header with no style at all.
 
@@ -15,8 +16,8 @@ def image(url: str, rendered: Rendered, role: Role, alt: str) -> Element:
     (file,) = rendered.files
     scale = min(1, _LOGO_WIDTH / file.width, _LOGO_HEIGHT / file.height) if role == "logo" else 1
     width, height = (max(1, round(side * scale)) for side in (file.width, file.height))
-    loading = None if role == "logo" else "lazy"
-    return Element("img", {"src": url + file.ending, "width": width, "height": height, "alt": alt, "loading": loading})
+    more: dict[str, Value] = {} if role == "logo" else {"loading": "lazy", "style": position_style(rendered)}
+    return Element("img", {"src": url + file.ending, "width": width, "height": height, "alt": alt, **more})
 
 
 def links(url: str, rendered: Rendered) -> list[Element]:
