@@ -53,6 +53,12 @@ def renounce_real_time() -> None:
         _LIBC.capset(header, sets)
 
 
+def release_free_memory() -> None:
+    """Gives the system the pages that this process has freed. glibc keeps all that lie below one still in use."""
+    if hasattr(_LIBC, "malloc_trim"):
+        _LIBC.malloc_trim(0)
+
+
 def open_in_memory() -> int | None:
     """The descriptor of a new file in memory, or None if the system has no such files."""
     # Pythons built for old systems, as conda's are, lack os.memfd_create even where the C library has it.

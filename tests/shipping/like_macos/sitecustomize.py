@@ -15,7 +15,7 @@ LINUX_ONLY = {
     select: ("epoll", "poll"),  # Apple's own Python has no poll either.
     socket: ("SOCK_CLOEXEC", "MSG_CMSG_CLOEXEC", "SO_PEERCRED"),
 }
-LINUX_ONLY_IN_LIBC = "memfd_create", "capget", "capset", "prctl", "renameat2"
+LINUX_ONLY_IN_LIBC = "memfd_create", "capget", "capset", "prctl", "renameat2", "malloc_trim"
 OPEN_MAX = 10_240
 # The keyword that gives the folder of each leading argument.
 ONE_PATH, TWO_PATHS = ["dir_fd"], ["src_dir_fd", "dst_dir_fd"]
