@@ -82,5 +82,5 @@ def bounds(marks: Marks) -> Edges:
 
 def within(outer: Edges, inner: Edges) -> Edges:
     """A part of a part, as a part of the whole."""
-    left, top, width, height = outer[0], outer[1], outer[2] - outer[0], outer[3] - outer[1]
-    return left + inner[0] * width, top + inner[1] * height, left + inner[2] * width, top + inner[3] * height
+    across, down = (whole.part(part) for whole, part in zip(box_of(outer), box_of(inner), strict=True))
+    return across.start, down.start, across.end, down.end

@@ -120,10 +120,14 @@ def test_drawing_reads_no_file(tmp_path, monkeypatch):
             f'<rect {FULL} fill="var(--fill-0, blue)"/>'
             '<rect width="100" height="100" style="fill:red;fill:color(display-p3 0.92 0.2 0.14);fill-opacity:1;"/>'
         ),
+        svg(  # As an optimiser leaves it, with one id twice.
+            f'<mask id="a"><rect {FULL} fill="white"/></mask><g clip-path="url(#a)" mask="url(#a)">{HALVES}</g>'
+            f'<clipPath id="a"><rect {FULL}/></clipPath>'
+        ),
         svg(HALVES, 'width="52.9mm" height="26.45mm"'),
         b'\n<svg viewBox="0,0,200,100" width="100%">' + HALVES.encode() + b"</svg>",
     ],
-    ids=["illustrator", "figma", "millimetres", "out of a page"],
+    ids=["illustrator", "figma", "optimised", "millimetres", "out of a page"],
 )
 def test_editors_habits_keep_the_picture(body):
     drawing = opened(body)

@@ -93,11 +93,25 @@ class Svg:
             each.attrib = {name: css.for_resvg(value, defined) for name, value in each.items()}
             if each.tag == "style":
                 each.text = css.for_resvg(each.text or "", defined)
+        _drop_false_references(root)
         try:
             png = _png(tostring(root, "unicode"), self.has_text)
         except ValueError:
             raise Refusal("The SVG cannot be drawn: it is too complex or damaged. Use a PNG export of it.") from None
         return Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA")
+
+
+def _drop_false_references(root: Element) -> None:
+    """A browser takes the first element of an id, and ignores a clip or mask that is none. resvg does neither."""
+    tags: dict[str, str] = {}
+    for each in root.iterfind(".//*[@id]"):
+        if (reference := f"url(#{each.attrib['id']})") in tags:
+            del each.attrib["id"]
+        tags.setdefault(reference, each.tag)
+    for attribute, tag in ("clip-path", "clipPath"), ("mask", "mask"):
+        for each in root.iterfind(f".//*[@{attribute}]"):
+            if tags.get(each.attrib[attribute], tag) != tag:
+                del each.attrib[attribute]
 
 
 def _png(svg: str, has_text: bool) -> bytes:
