@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from provider_mcp.app.server import NAME, Server
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.logs import log
+from provider_mcp.core.machine import release_free_memory
 from provider_mcp.core.models import MAX_REQUEST_BYTES
 from provider_mcp.core.settings import GOOGLE_KEY
 from provider_mcp.sources.registry import PROVIDERS
@@ -23,6 +24,7 @@ from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import TOOLS, Toolbox
 
 HOST = "127.0.0.1"
+RELEASE_TICKS = 100  # Uvicorn ticks ten times a second.
 DAY_SECONDS = 24 * 3600
 FINISH_SECONDS, SHUTDOWN_SECONDS = 2, 4  # After SIGTERM: for calls to finish, and for the process to end.
 
@@ -40,13 +42,17 @@ class _OwnOriginOnly:
 
 
 class _Uvicorn(uvicorn.Server):
-    """Left alone, uvicorn ends each unfinished call with a bare HTTP 500 and a traceback."""
-
     def __init__(self, config: uvicorn.Config, toolbox: Toolbox) -> None:
         super().__init__(config)
         self._toolbox = toolbox
 
+    async def on_tick(self, counter: int) -> bool:
+        if counter % RELEASE_TICKS == 0:
+            release_free_memory()  # Or the process would stay as large as it was at its busiest.
+        return await super().on_tick(counter)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Left alone, uvicorn ends each unfinished call with a bare HTTP 500 and a traceback."""
         asyncio.get_running_loop().call_later(FINISH_SECONDS, self._toolbox.stop_calls)
         await super().shutdown(sockets)
 
