@@ -9,6 +9,9 @@ from urllib.parse import unquote
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
 from provider_mcp.pages import choosing, credits
+from provider_mcp.pages.adoption.edits import adoption_edits
+from provider_mcp.pages.adoption.images import shape_edits
+from provider_mcp.pages.adoption.plan import Plan
 from provider_mcp.pages.attributes import attribute_edits
 from provider_mcp.pages.backgrounds import background_edits
 from provider_mcp.pages.catalog import Catalog
@@ -23,7 +26,7 @@ from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project, open_project
 
 # Each pass reads what the one before it wrote, so no two edits overlap. An <img> that became a <video> needs two.
-_PASSES = element_edits, element_edits, share_edits, icon_edits, attribute_edits, background_edits
+_PASSES = element_edits, element_edits, share_edits, icon_edits, attribute_edits, background_edits, shape_edits
 _BATCH_BYTES = 4 * 2**20
 _COMMENT = r"<!--.*?(?:-->|\Z)|(?<![\w*\"'/])/\*.*?(?:\*/|\Z)"
 _ADDRESS = re.compile(
@@ -32,7 +35,7 @@ _ADDRESS = re.compile(
 )
 
 
-def survey(path: Path, site_url: str | None, every_page: bool) -> Survey:
+def survey(path: Path, site_url: str | None, adoption: Plan | None) -> Survey:
     with open_project(path) as project:
         layout, catalog, paths = project.layout, Catalog(project), page_paths(project)
         left = [Left(path=".neural-labs", reason=fault) for fault in catalog.faults]
@@ -47,13 +50,13 @@ def survey(path: Path, site_url: str | None, every_page: bool) -> Survey:
                 left.append(Left(path=show(parts), reason=str(fault)))
                 continue
             shows_credits |= credits.CLASS in text
-            if every_page or credits.CLASS in text or _names_items(catalog, text):
+            if (adoption and parts in adoption.pages) or credits.CLASS in text or _names_items(catalog, text):
                 if room <= 0:
                     batches.append([])
                     room = _BATCH_BYTES
                 batches[-1].append(parts)
                 room -= len(text)
-        site = Site(site_url or layout.url, catalog, credits.owed(project) if shows_credits else [])
+        site = Site(site_url or layout.url, catalog, credits.owed(project) if shows_credits else [], adoption)
         is_stale = is_build_stale(project, [*paths, *{parts[:-1] for parts in catalog.owners}])
         return Survey(site, batches, left, layout.published != layout.site, is_stale)
 
@@ -80,6 +83,8 @@ def _updated(project: Project, site: Site, page: Page) -> tuple[Page, list[str]]
     """The page, and why any part of it was left."""
     finder = Finder(project, site.catalog, page, site.home)
     reasons = []
+    if site.adoption:
+        page = page.edited(adoption_edits(site.adoption, page, finder.urls))
     if credits.CLASS in page.text:
         page = page.edited(credits.credit_edits(page, site.credits))
     if _names_items(site.catalog, page.text):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from provider_mcp.pages.adoption.plan import Plan
 from provider_mcp.pages.catalog import Catalog
 from provider_mcp.pages.changes import Left
 from provider_mcp.site.markup.element import Element
@@ -16,6 +17,7 @@ class Site(NamedTuple):
     home: str | None  # Its public address.
     catalog: Catalog
     credits: list[Credit]
+    adoption: Plan | None
 
 
 class Survey(NamedTuple):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.pages import undo
+from provider_mcp.pages.adoption.adopt import adopt
+from provider_mcp.pages.adoption.plan import Summary
 from provider_mcp.pages.changes import Change, Left
 from provider_mcp.store.paths import Parts
 from provider_mcp.workers.remote import Remote
@@ -29,14 +31,16 @@ class Outcome(NamedTuple):
     changed: list[Parts]
     left: list[Left]
     needs_build: bool  # The build does not show the pages as they are now.
-    adopted: None = None
+    adopted: Summary | None
 
 
 async def update(runtime: Runtime, request: Request, progress: Progress) -> Outcome:
     lane, path = runtime.workers.quick, request.path
-    # Adoption makes its items here, before the survey reads the catalog.
+    plan = adopted = None
+    if request.adopt:  # It makes its items before the survey reads the catalog.
+        plan, adopted = await adopt(runtime, path, request.site_url, request.dry_run, progress)
     await progress(0, None, "Reading the pages")
-    survey = await lane.run(rewrite.survey, path, request.site_url, every_page=request.adopt)
+    survey = await lane.run(rewrite.survey, path, request.site_url, plan)
     if request.undo:
         changed, left = await in_thread(undo.undo, path, request.dry_run)
     else:
@@ -56,4 +60,4 @@ async def update(runtime: Runtime, request: Request, progress: Progress) -> Outc
             await progress(0, None, "Writing the pages")
             changed, refused = await in_thread(undo.save, path, changes)
             left += refused
-    return Outcome(changed, left, survey.is_build_stale or (survey.is_built and bool(changed)))
+    return Outcome(changed, left, survey.is_build_stale or (survey.is_built and bool(changed)), adopted)

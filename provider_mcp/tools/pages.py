@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from provider_mcp.core.concurrency import Progress, no_progress
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import Result
+from provider_mcp.pages.adoption.plan import Summary
 from provider_mcp.pages.changes import Left
 from provider_mcp.pages.update import Request, update
 from provider_mcp.site.findings import Audit, Finding
@@ -43,7 +44,7 @@ class Updated(Result):
 
     changed: int
     pages: list[str] | None = None  # Those that a dry run would change.
-    adopted: None = None
+    adopted: Summary | None = None
     left: list[Left] | None = None
     note: str | None = None
     ok: bool
@@ -59,6 +60,7 @@ class Updated(Result):
         lines += [self.findings[0].fix if self.awaits_build else Audit(ok=self.ok, findings=self.findings).report()]
         lines += filter(None, [self.note, *(self.pages or ())])
         lines += [f"{'Would change' if dry_run else 'Changed'} {self.changed} file{'s' * (self.changed != 1)}."]
+        lines += self.adopted.report() if self.adopted else []
         return "\n".join(lines)
 
 

@@ -1,0 +1,92 @@
+"""Rewrites backgrounds, in style sheets and in `style` attributes.
+
+A declaration is written twice. The first is for old browsers. The second names an AVIF in `image-set()`, at the
+resolution that gives it the old picture's natural size, so that tiles, sprites and positions stay as they were.
+"""
+
+from collections.abc import Iterator
+
+from provider_mcp.pages.adoption.finding import WIDEST, Finder, Found
+from provider_mcp.pages.adoption.habits import may_style, scales, selectors_of
+from provider_mcp.pages.adoption.plan import Habits, Reason
+from provider_mcp.pages.page import Edit
+from provider_mcp.pages.reading.nodes import CssUrl, Declaration, Rule, Tag
+from provider_mcp.store.paths import Parts
+
+_PROPERTIES = "background", "background-image"
+_WIDEST_UNSCALED = WIDEST * 4 // 3  # A wider one that shows at its natural size would look soft from our widest file.
+
+
+class Backgrounds:
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+        self.urls: dict[Parts, str] = {}  # Of the file that a browser now loads for each picture.
+
+    def edits(self, rule: Rule) -> Iterator[Edit]:
+        with_urls = [each for each in rule.declarations if each.urls]
+        last = {each.name: each for each in with_urls}
+        for declaration in with_urls:
+            # An earlier one of the same name is for old browsers.
+            if declaration.name.startswith((*_PROPERTIES, "--")) and declaration is last[declaration.name]:
+                yield from self._declaration(rule, declaration)
+
+    def _declaration(self, rule: Rule, declaration: Declaration) -> Iterator[Edit]:
+        finder = self._finder
+        for_all: list[Edit] = []
+        for_new: list[Edit] = []
+        for url in declaration.urls:
+            if not (found := finder.find(url.url)):
+                continue
+            is_scaled = _is_scaled(finder.habits, rule)
+            if obstacle := self._obstacle(declaration, url, found, is_scaled):
+                finder.leave(found, obstacle)
+            elif self._must_be_plain(rule, declaration):
+                if webp := finder.take_webp(found, may_shrink=is_scaled):
+                    self.urls[found.parts] = webp
+                    for_all.append(Edit(url.span, f"url({webp})"))
+            elif replacement := finder.take(found):
+                widest, fallback = replacement.widest, replacement.webp
+                if is_scaled or fallback.width == found.size.width:
+                    for_all.append(Edit(url.span, f"url({found.url_of(fallback)})"))
+                self.urls[found.parts] = found.url_of(widest)
+                quote = '"' if rule.tag and rule.tag.attributes["style"].quote == "'" else "'"
+                kind = f" type({quote}image/avif{quote})" if widest != fallback else ""
+                resolution = widest.width / found.size.width
+                for_new.append(Edit(url.span, f"image-set(url({found.url_of(widest)}) {resolution:.7g}x{kind})"))
+        if for_all or for_new:
+            versions = (self._edited(declaration, edits) for edits in (for_all, for_new) if edits or edits is for_all)
+            yield Edit(declaration.span, ";".join(versions))
+
+    def _obstacle(self, declaration: Declaration, url: CssUrl, found: Found, is_scaled: bool) -> Reason | None:
+        if self._finder.page.parts in self._finder.habits.hashed_sheets:
+            return Reason.INTEGRITY
+        if url.function:
+            return Reason.HAS_ALTERNATIVES
+        if declaration.name.startswith("--") and not url.url.startswith(("/", "http")):
+            return Reason.AMBIGUOUS  # Browsers resolve it from the sheet that uses the property.
+        return Reason.FULL_SIZE if found.size.width > _WIDEST_UNSCALED and not is_scaled else None
+
+    def _must_be_plain(self, rule: Rule, declaration: Declaration) -> bool:
+        """With `var()`, an old browser would not drop the second declaration. Scripts that parse one expect `url()`."""
+        is_unquoted = bool(rule.tag and not rule.tag.attributes["style"].quote)
+        is_variable = declaration.name.startswith("--") or "var(" in declaration.value
+        return is_unquoted or is_variable or self._finder.habits.parses_backgrounds
+
+    def _edited(self, declaration: Declaration, edits: list[Edit]) -> str:
+        text, start = self._finder.page.written(declaration.span), declaration.span.start
+        for span, new in reversed(edits):
+            text = text[: span.start - start] + new + text[span.end - start :]
+        return text
+
+
+def is_scaled_tag(habits: Habits, tag: Tag) -> bool:
+    """Whether its background is fitted to it: by a rule, or by a utility class of a sheet on another host."""
+    return may_style(habits.scaling, tag) or "cover" in f"{tag.get('class')} {tag.get('style')}"
+
+
+def _is_scaled(habits: Habits, rule: Rule) -> bool:
+    if any(map(scales, rule.declarations)):
+        return True
+    if rule.tag:
+        return is_scaled_tag(habits, rule.tag)
+    return bool(rule.preludes) and all(each.subject <= habits.scaled_names for each in selectors_of(rule))

@@ -1,0 +1,79 @@
+"""Settles which wanted pictures already have an item, and names the items that the others need."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from provider_mcp.core.text import clean
+from provider_mcp.media.cut import Format
+from provider_mcp.pages.adoption.plan import CUT, NOT_LIGHTER, Order, Plan, Reason, Replacement, Survey, Wanted
+from provider_mcp.pages.catalog import Catalog
+from provider_mcp.pages.files import stat_of
+from provider_mcp.store import content
+from provider_mcp.store.paths import Parts
+from provider_mcp.store.project import Project
+
+_MOST_NAME_BYTES, _MOST_ALT_CHARACTERS = 60, 300
+_ENDING = re.compile(r"-\d+\.\w+$")
+
+
+def place_orders(project: Project, catalog: Catalog, found: Survey, wanted: dict[Parts, list[Wanted]]) -> None:
+    plan = found.plan
+    copies: dict[str, list[Parts]] = {}
+    for parts in sorted(wanted):
+        with suppress(FileNotFoundError), project.read(*parts) as file:
+            copies.setdefault(content.fast_digest(file), []).append(parts)
+    existing, taken = dict(_existing(project, catalog, plan)), _taken_names(project, catalog)
+    for digest, files in copies.items():
+        uses = [use for parts in files for use in wanted[parts]]
+        kind: Format = "webp" if any(use.needs_webp for use in uses) else "avif"
+        key = f"{digest}.{kind}"
+        replacement = existing.get(key) or existing.get(f"{digest}.webp")
+        if replacement and replacement.is_lighter_than(plan.pictures[files[0]]):
+            plan.replacements |= dict.fromkeys(files, replacement)
+        elif replacement or stat_of(project, (*NOT_LIGHTER, key)):
+            found.left |= dict.fromkeys(files, Reason.NOT_LIGHTER)
+        else:
+            name = next(each for each in _names(files[0][len(plan.layout.site) :], digest) if each not in taken)
+            taken.add(name)
+            alt = clean(next((use.alt for use in uses if use.alt), ""), _MOST_ALT_CHARACTERS)
+            found.orders.append(Order(files, name, alt, kind, key))
+
+
+def _existing(project: Project, catalog: Catalog, plan: Plan) -> Iterator[tuple[str, Replacement]]:
+    """The items that show all of their originals, by the keys that orders for them would have."""
+    for item in dict.fromkeys(catalog.owners.values()):
+        version = item.present
+        if item.shape == "picture" and replace(version.cut, focus=CUT.focus, format=None) == CUT:
+            stats = {file.ending: stat_of(project, item.file(file.ending)) for file in version.rendered.files}
+            if all(stats.values()):
+                byte_counts = {ending: stat.st_size for ending, stat in stats.items() if stat}
+                key = f"{version.original_digest}.{version.cut.format or 'avif'}"
+                yield key, Replacement.of(plan, item.name, version, byte_counts)
+
+
+def _taken_names(project: Project, catalog: Catalog) -> set[str]:
+    """A file such as hero-480.webp in the assets folder takes the name hero, whoever made it."""
+    taken = {"", *(item.name.casefold() for item in catalog.owners.values())}
+    with suppress(FileNotFoundError), project.descend(project.layout.assets) as assets:
+        taken.update(_ENDING.sub("", entry.name).casefold() for entry in assets.entries())
+    return taken
+
+
+def _names(in_site: Parts, digest: str) -> Iterator[str]:
+    """The best first: team/Ana B.jpg gives ana-b, then team-ana-b, then team-ana-b-3fa9c1."""
+    stem = _plain(in_site[-1].rpartition(".")[0])
+    with_folder = _plain(" ".join((*in_site[-2:-1], stem)))
+    if not stem.isdigit():
+        yield stem
+    yield with_folder
+    for length in range(6, len(digest)):
+        yield f"{with_folder}-{digest[:length]}".lstrip("-")
+
+
+def _plain(text: str) -> str:
+    signs = unicodedata.normalize("NFC", text.casefold())
+    words = "".join(sign if unicodedata.category(sign)[0] in "LNM" else " " for sign in signs).split()
+    return "-".join(words).encode()[:_MOST_NAME_BYTES].decode(errors="ignore").rstrip("-")

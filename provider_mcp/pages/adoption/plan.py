@@ -1,0 +1,154 @@
+"""What adoption knows of a site, and which items stand for its pictures. The server and its workers share this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from provider_mcp.core.models import Model
+from provider_mcp.items.item import file_of
+from provider_mcp.items.version import Version
+from provider_mcp.media.cut import Cut, Format
+from provider_mcp.media.plan import Size, crops
+from provider_mcp.store.layout import Layout
+from provider_mcp.store.paths import Parts
+
+CUT = Cut(focus=(0.5, 0.5))  # It crops nothing, and the focus spares the search for a subject.
+NOT_LIGHTER: Parts = (".neural-labs", "not-lighter")  # It holds an empty file for each `Order.key` that was in vain.
+_MOST_OF_THE_BYTES = 0.95
+
+Names = frozenset[str]  # Of an element, or in a part of a selector, as in {"img", ".card", "#menu"}.
+
+
+class Selector(NamedTuple):
+    subject: Names  # Of the element that it styles.
+    around: Names  # Of the elements that must be around it.
+
+
+Selectors = dict[str, set[Selector]]  # By one name of the subject.
+
+
+class Reason(StrEnum):
+    """Why a picture is left as it is."""
+
+    NOT_LIGHTER = "would not get lighter"
+    ANIMATED = "animated"
+    UNREADABLE = "cannot be read"
+    ONLY_SCRIPTS = "only a script names it"
+    NAME_MATTERS = "a script or style depends on its name"
+    HAS_ALTERNATIVES = "has alternatives that its author chose"
+    FULL_SIZE = "must keep its full size"
+    TEMPLATE = "template code shapes its tag"
+    AMBIGUOUS = "its address depends on the page"
+    INTEGRITY = "its style sheet has an integrity hash"
+
+
+class Summary(Model):
+    pictures: int
+    bytes_before: int
+    bytes_after: int | None  # Of the largest file that stands for each. A dry run cannot know.
+    left: dict[str, int]  # Pictures, by reason.
+
+    def report(self) -> list[str]:
+        """For a person at a terminal."""
+        lines = [f"Left {_pictures(count)}: {reason}." for reason, count in self.left.items()]
+        before = f"{_pictures(self.pictures)} of {self.bytes_before:,} bytes"
+        if self.bytes_after is None:
+            return [*lines, f"Would adopt up to {before}."]
+        return [*lines, f"Adopted {before}. A visitor now loads at most {self.bytes_after:,} for them."]
+
+
+def _pictures(count: int) -> str:
+    return f"{count} picture{'s' * (count != 1)}"
+
+
+class Picture(NamedTuple):
+    """A file of the site that is no item's."""
+
+    byte_count: int
+    size: Size
+    obstacle: Reason | None = None
+
+
+class File(NamedTuple):
+    parts: Parts
+    width: int
+
+
+class Replacement(NamedTuple):
+    """The files of the item that stands for a picture."""
+
+    widths: list[File]  # Narrowest first.
+    webp: File  # The widest that every browser can show.
+    byte_count: int  # Of the widest of `widths`.
+
+    @classmethod
+    def of(cls, plan: "Plan", name: str, version: Version, byte_counts: Mapping[str, int]) -> "Replacement":
+        """`byte_counts` is by ending."""
+        main, fallback = version.rendered.of("main"), version.rendered.of("fallback")
+        files = [File(file_of(plan.layout, name, each.ending), each.width) for each in (*main, *fallback)]
+        return cls(files[: len(main)], files[-1], byte_counts[main[-1].ending])
+
+    @classmethod
+    def expected(cls, plan: "Plan", order: "Order") -> "Replacement":
+        """For a dry run, which makes no files."""
+        width = crops(plan.pictures[order.files[0]].size, CUT)["main"].sizes[-1].width
+        file = File(file_of(plan.layout, order.name, f"-{width}.webp"), width)
+        return cls([file], file, 0)
+
+    def is_lighter_than(self, picture: Picture) -> bool:
+        return self.byte_count <= _MOST_OF_THE_BYTES * picture.byte_count
+
+    @property
+    def widest(self) -> File:
+        return self.widths[-1]
+
+
+@dataclass
+class Habits:
+    """What a site's scripts, styles and headers do with pictures."""
+
+    forbids_inline_code: bool = False
+    waits_for_images: bool = False
+    parses_backgrounds: bool = False
+    url_tests: set[str] = field(default_factory=set)  # Text that a script or selector looks for in a `src`.
+    hashed_sheets: set[Parts] = field(default_factory=set)
+    covering: Selectors = field(default_factory=dict)  # The selectors that set `object-fit: cover`.
+    shaping: Selectors = field(default_factory=dict)  # Those that set `aspect-ratio`.
+    scaling: Selectors = field(default_factory=dict)  # Those that fit a background to its element.
+    scaled_names: set[str] = field(default_factory=set)  # Of the elements that those may apply to.
+
+
+@dataclass
+class Plan:
+    layout: Layout
+    home: str | None
+    habits: Habits
+    pictures: dict[Parts, Picture]
+    pages: set[Parts] = field(default_factory=set)  # Those that name a picture.
+    in_sheets: set[Parts] = field(default_factory=set)  # The wanted pictures that a style sheet loads.
+    replacements: dict[Parts, Replacement] = field(default_factory=dict)
+
+
+class Wanted(NamedTuple):
+    """What one use of a picture asks of the item that will stand for it."""
+
+    alt: str | None
+    needs_webp: bool  # The use has no way to fall back from AVIF.
+
+
+class Order(NamedTuple):
+    """An item to add."""
+
+    files: list[Parts]  # They all hold the same bytes.
+    name: str
+    alt: str
+    format: Format
+    key: str  # Its digest and format.
+
+
+@dataclass
+class Survey:
+    plan: Plan
+    orders: list[Order] = field(default_factory=list)
+    left: dict[Parts, str] = field(default_factory=dict)  # A picture may be adopted in one place and left in another.

@@ -1,0 +1,118 @@
+"""Each way in which a lighter picture could change a page's look, compared before and after in Chromium."""
+
+import shutil
+
+import pytest
+from PIL import Image
+from playwright.async_api import async_playwright
+
+from benchmarks.takeover_browser import DESKTOP, PHONE, changed_share, resized, visit
+from tests.support.parts import need
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
+
+IMAGE = '<img src="img/a.png" alt="">'
+TEXT = f"<p>{'Fresh bread every day. ' * 50}</p>"
+LAYOUTS = {
+    "": "",
+    "child": ".child > img {width: 120px} .child img + p {margin: 40px} .child > :first-child {border: 5px solid}",
+    "one-side": ".one-side img {max-width: 100%}",
+    "height": ".height img {height: 60px}",
+    "limits": ".limits img {max-height: 90px; max-width: 50%}",
+    "row": ".row {display: flex; align-items: center} .row img {width: 100%}",
+    "column": ".column {display: flex; flex-direction: column; height: 200px}",
+    "grid": ".grid {display: grid; grid-template-columns: 1fr 1fr}",
+    "square": ".square img {width: 150px; aspect-ratio: 1; object-fit: cover}",
+    "wide": ".wide img {width: 150px} @media (min-width: 800px) {.wide img {aspect-ratio: 3}}",
+    "unscaled": ".unscaled img {width: 300px; height: 150px; object-fit: none}",
+    "floating": ".floating {float: left}",
+}
+
+
+@pytest.fixture
+async def compare(site, tmp_path):
+    """Adopts a page, checks that it looks the same on both screens, and gives the pictures that a phone then loads."""
+
+    async def compared(body, style="", action=""):
+        head = '<!doctype html><meta name="viewport" content="width=device-width,minimum-scale=1"><title>A</title>'
+        site.write("site/index.html", f"{head}<style>section {{overflow: hidden}} {style}</style>{body}")
+        old = shutil.copytree(site.tools.site, tmp_path / "old")
+        await site.updated(adopt=True)
+        for screen in DESKTOP, PHONE:
+            before, after = [await visit(browser, each, screen, action=action) for each in (old, site.tools.site)]
+            assert not resized(before, after) and after.missing <= before.missing
+            assert changed_share(before, after) < 0.002 and not after.main_picture_is_lazy
+        return set(after.pictures)
+
+    site.photo("site/img/a.png", (1000, 300))
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=need("chromium"))
+        yield compared
+        await browser.close()
+
+
+async def test_images_keep_their_sizes_in_every_layout(compare):
+    sections = "".join(f'<section><div class="{name}">{IMAGE}<p>Rye bread</p></div></section>' for name in LAYOUTS)
+    attributes = '<img src="img/a.png" width="200"><img src="img/a.png" height="50" style="border:1px solid">'
+    loaded = await compare(f"{sections}{TEXT}{sections}{attributes}", "".join(LAYOUTS.values()))
+    assert loaded == {"assets/a-480.avif", "assets/a-828.avif", "assets/a-1000.avif"}
+
+
+async def test_backgrounds_keep_their_tiles_sprites_and_sizes(site, compare):
+    site.photo("site/img/wide.png", (2400, 200))
+    site.photo("site/img/huge.png", (3000, 300))
+    site.write(
+        "site/css/a.css",
+        "div {height: 250px} .tiles {background: url(../img/wide.png)} .fitted {background-size: cover}"
+        ".sprite {width: 90px; background: url('../img/a.png') -300px -40px no-repeat !important}"
+        ".huge {background-image: linear-gradient(#0008, #0000), url(../img/huge.png)}",
+    )
+    body = (
+        '<link rel="preload" as="image" href="img/huge.png"><link rel="stylesheet" href="css/a.css">'
+        '<div class="tiles"></div><div class="sprite"></div><div class="fitted huge"></div>'
+        "<div style='background:url(\"img/a.png\") right'></div>"
+        '<div style="background-image:url(&quot;/img/wide.png&quot;)"></div>'
+    )
+    assert await compare(body) == {"assets/a-1000.avif", "assets/wide-1920.avif", "assets/huge-1920.avif"}
+
+
+async def test_a_script_can_still_read_and_swap_a_src(site, compare):
+    site.photo("site/img/b.png", (700, 500))
+    site.photo("site/img/c.png", (600, 200))
+    body = f'<section>{IMAGE}{IMAGE}{TEXT * 6}<img src="img/b.png">{IMAGE}<img></section>'
+    swaps = """const [first, second, thumbnail, last, lightbox] = document.images;
+        first.src = "img/c.png"; second.src = lightbox.src = thumbnail.src; last.setAttribute("src", "img/c.png")"""
+    assert not await compare(body, action=swaps) & {"img/a.png", "img/b.png"}
+
+
+async def test_lazy_loaders_and_fetched_pieces_get_the_new_files(site, compare):
+    site.photo("site/img/wide.png", (2400, 200))
+    site.photo("site/img/b.png", (700, 500))
+    site.write("site/parts/menu.html", '<img src="img/b.png" style="max-width:100%">')
+    body = """<section><img data-src="img/wide.png" src="data:,"><img data-src="img/a.png"></section>
+        <div data-bg="img/a.png" style="height:200px"></div><main></main><script>
+        for (const image of document.images) image.src = image.dataset.src;
+        for (const each of document.querySelectorAll("[data-bg]")) each.style.background = `url(${each.dataset.bg})`;
+        fetch("parts/menu.html").then(async piece => document.querySelector("main").innerHTML = await piece.text());
+        </script>"""
+    assert await compare(body) == {"assets/wide-1920.webp", "assets/a-1000.webp", "assets/b-700.avif"}
+
+
+async def test_an_authors_srcset_keeps_its_sizes(site, compare):
+    with Image.open(site.tools.site / "img/a.png") as large:
+        large.resize((300, 90)).save(site.tools.site / "img/a-300x90.png")
+    body = '<img src="img/a-300x90.png" srcset="img/a-300x90.png 300w, img/a.png 1000w" sizes="250px">'
+    assert await compare(body) == {"assets/a-828.avif"}
+
+
+async def test_a_browser_that_cannot_show_avif_gets_the_webp(site, compare):
+    update = site.updated
+
+    async def then_spoil_each_avif(**arguments):
+        await update(**arguments)
+        for file in site.assets.glob("*.avif"):
+            file.write_bytes(b"of no format that this browser knows")
+
+    site.updated = then_spoil_each_avif
+    body = f'<section>{IMAGE}{TEXT}<img src="img/a.png" onerror="this.remove()"></section>'
+    assert "assets/a-1000.webp" in await compare(body)
