@@ -8,7 +8,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import audits, encoding, every_tool, faces, job, leads, load, page, searches, start
+from benchmarks import audits, encoding, every_tool, faces, job, leads, load, page, searches, start, takeover_growth
 from benchmarks.rig import Rig
 from benchmarks.table import Target, print_table
 from tests.support.simulator import Simulator
@@ -23,6 +23,7 @@ TARGETS = {
     "faces": faces.measure,
     "page": page.measure,
     "audits": audits.measure,
+    "adoption": takeover_growth.measure,
 }
 
 
