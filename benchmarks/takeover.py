@@ -201,7 +201,7 @@ async def run(sites: Path, scratch: Path, only: str) -> None:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
         everything: list[Trial] = []
         for group, names in SITES.items():
-            if chosen := [name for name in names if only in name]:
+            if chosen := [name for name in names if only in f"{group} {name}"]:
                 print(f"## {group}\n")
                 await print_table(HEAD, rows(chosen, everything))
                 await print_table(Target.HEAD, _summary(everything[-len(chosen) :]))
@@ -212,7 +212,7 @@ async def run(sites: Path, scratch: Path, only: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.takeover", description=__doc__)
     parser.add_argument("sites", type=Path, metavar="SITES")
-    parser.add_argument("--only", default="", help="only the sites whose name holds this text")
+    parser.add_argument("--only", default="", help="only the sites whose group or name holds this text")
     parser.add_argument("--keep", type=Path, help="a folder for the copies and results; a later run goes on from them")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:

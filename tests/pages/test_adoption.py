@@ -33,11 +33,11 @@ async def test_a_photo_becomes_an_item_and_the_rest_of_the_page_stays(site):
     html = await site.updated(f"{start}src='img/Rye%20Loaf.PNG?v=2' class=a alt='A &amp; B'{end}", adopt=True)
     assert html.startswith(f"{start}src=\"assets/rye-loaf-640.avif\" class=a alt='A &amp; B' ") and html.endswith(end)
     assert not site.missing(html) and old.read_bytes() == before
-    assert [(item["name"], item["alt"]) for item in await site.listed()] == [("rye-loaf", "A & B")]
     widest = (site.assets / "rye-loaf-640.avif").stat().st_size
     assert site.result["adopted"] == {"pictures": 1, "bytesBefore": len(before), "bytesAfter": widest, "left": {}}
     files = site.snapshot()
     assert (await site.update())["changed"] == 0 and site.snapshot() == files
+    assert attribute(await site.updated(page('<img src="media:rye-loaf">'), "site/new.html"), "alt") == ["A &amp; B"]
 
 
 async def test_a_dry_run_writes_nothing_and_an_undo_is_followed_by_the_same_pages(site):
@@ -132,7 +132,7 @@ async def test_an_animation_and_a_huge_background_at_its_natural_size_are_left(s
 
 
 async def test_a_picture_that_gets_no_lighter_becomes_no_item_and_is_not_encoded_again(site):
-    (site.tools.site / "img").mkdir()
+    (site.tools.site / "img").mkdir(parents=True)
     Image.effect_noise((300, 300), 80).convert("RGB").save(site.tools.site / "img/grain.jpg", quality=12)
     html = page('<img src="img/grain.jpg" alt="">')
     assert await site.updated(html, adopt=True) == html
@@ -163,7 +163,7 @@ async def test_a_replacement_reaches_each_use_of_an_adopted_item(site):
 
 
 async def test_adopted_stock_keeps_its_credit(site, tools, web):
-    [photo] = (await tools.ok("pexels_search_photos", query="bread", limit=1))["results"]
+    photo, *_ = (await tools.ok("pexels_search_photos", query="bread", limit=1))["results"]
     await tools.ok(
         "pexels_download_media",
         project_slug=SLUG,

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from provider_mcp import __version__
 from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
@@ -16,9 +17,7 @@ from provider_mcp.items.render import Staging
 from provider_mcp.items.request import Request
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.items.version import Version
-from provider_mcp.pages.adoption.plan import CUT, NOT_LIGHTER, Order, Plan, Reason, Replacement, Summary, Survey
-from provider_mcp.store.project import open_project
-from provider_mcp.store.transaction import transaction
+from provider_mcp.pages.adoption.plan import CUT, Order, Plan, Reason, Replacement, Summary, Survey
 from provider_mcp.workers.remote import Remote
 
 if TYPE_CHECKING:
@@ -37,6 +36,7 @@ async def adopt(
     """It changes no page. Each item is committed alone, so a repeat after a kill goes on where this stopped."""
     await progress(0, None, "Finding the photos")
     found = await runtime.workers.photos.run(survey.survey, path, site_url)
+    found.orders = await in_thread(_without_marked, runtime, found)
     if dry_run:
         for order in found.orders:
             found.plan.replacements |= dict.fromkeys(order.files, Replacement.expected(found.plan, order))
@@ -71,14 +71,15 @@ async def _add(runtime: Runtime, path: Path, found: Survey, order: Order) -> Non
             raise _NotLighter
 
     arguments: dict[str, object] = {"role": CUT.role, "focus": CUT.focus, "format": order.format}
-    request = Request(
-        order.name, "/".join(order.files[0]), arguments=arguments | ({"alt": order.alt} if order.alt else {})
-    )
+    arguments |= {"alt": order.alt} if order.alt else {}
+    request = Request(order.name, "/".join(order.files[0]), arguments=arguments, may_be_stock=found.has_stock)
     try:
         added = await add(runtime, path, request, {}, check)
     except _NotLighter:
         found.left |= dict.fromkeys(order.files, Reason.NOT_LIGHTER)
-        await in_thread(_remember, path, order)
+        with suppress(OSError):
+            _mark(runtime, order).parent.mkdir(exist_ok=True)
+            _mark(runtime, order).touch()
     except Refusal as refusal:
         found.left |= dict.fromkeys(order.files, clean(str(refusal).partition(". ")[0], 120))
     else:
@@ -89,10 +90,19 @@ async def _add(runtime: Runtime, path: Path, found: Survey, order: Order) -> Non
             )
 
 
-def _remember(path: Path, order: Order) -> None:
-    """So that the next run does not encode it again."""
-    with open_project(path) as project, suppress(Refusal), transaction(project) as steps:
-        steps.write((*NOT_LIGHTER, order.key), "")
+def _mark(runtime: Runtime, order: Order) -> Path:
+    """An empty file that says that this order was in vain, so that no later run encodes it again."""
+    return runtime.settings.state_dir / "not-lighter" / f"{order.key}-{__version__}"
+
+
+def _without_marked(runtime: Runtime, found: Survey) -> list[Order]:
+    orders = []
+    for order in found.orders:
+        if os.path.exists(_mark(runtime, order)):
+            found.left |= dict.fromkeys(order.files, Reason.NOT_LIGHTER)
+        else:
+            orders.append(order)
+    return orders
 
 
 def _summary(found: Survey, is_measured: bool) -> Summary:

@@ -8,12 +8,13 @@ from dataclasses import replace
 
 from provider_mcp.core.text import clean
 from provider_mcp.media.cut import Format
-from provider_mcp.pages.adoption.plan import CUT, NOT_LIGHTER, Order, Plan, Reason, Replacement, Survey, Wanted
+from provider_mcp.pages.adoption.plan import CUT, Order, Plan, Reason, Replacement, Survey, Wanted
 from provider_mcp.pages.catalog import Catalog
 from provider_mcp.pages.files import stat_of
 from provider_mcp.store import content
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.project import Project
+from provider_mcp.store.records import Damaged, Stored, all_records
 
 _MOST_NAME_BYTES, _MOST_ALT_CHARACTERS = 60, 300
 _ENDING = re.compile(r"-\d+\.\w+$")
@@ -33,13 +34,18 @@ def place_orders(project: Project, catalog: Catalog, found: Survey, wanted: dict
         replacement = existing.get(key) or existing.get(f"{digest}.webp")
         if replacement and replacement.is_lighter_than(plan.pictures[files[0]]):
             plan.replacements |= dict.fromkeys(files, replacement)
-        elif replacement or stat_of(project, (*NOT_LIGHTER, key)):
+        elif replacement:
             found.left |= dict.fromkeys(files, Reason.NOT_LIGHTER)
         else:
             name = next(each for each in _names(files[0][len(plan.layout.site) :], digest) if each not in taken)
             taken.add(name)
             alt = clean(next((use.alt for use in uses if use.alt), ""), _MOST_ALT_CHARACTERS)
             found.orders.append(Order(files, name, alt, kind, key))
+    found.has_stock = bool(found.orders) and any(map(_may_be_stock, all_records(project)))
+
+
+def _may_be_stock(entry: Stored | Damaged) -> bool:
+    return isinstance(entry, Damaged) or entry.record.is_stock
 
 
 def _existing(project: Project, catalog: Catalog, plan: Plan) -> Iterator[tuple[str, Replacement]]:

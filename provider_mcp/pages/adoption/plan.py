@@ -14,7 +14,6 @@ from provider_mcp.store.layout import Layout
 from provider_mcp.store.paths import Parts
 
 CUT = Cut(focus=(0.5, 0.5))  # It crops nothing, and the focus spares the search for a subject.
-NOT_LIGHTER: Parts = (".neural-labs", "not-lighter")  # It holds an empty file for each `Order.key` that was in vain.
 _MOST_OF_THE_BYTES = 0.95
 
 Names = frozenset[str]  # Of an element, or in a part of a selector, as in {"img", ".card", "#menu"}.
@@ -150,5 +149,6 @@ class Order(NamedTuple):
 @dataclass
 class Survey:
     plan: Plan
+    has_stock: bool = True  # Whether any record of the project is of stock.
     orders: list[Order] = field(default_factory=list)
     left: dict[Parts, str] = field(default_factory=dict)  # A picture may be adopted in one place and left in another.
