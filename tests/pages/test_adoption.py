@@ -168,7 +168,7 @@ async def test_adopted_stock_keeps_its_credit(site, tools, web):
         "pexels_download_media",
         project_slug=SLUG,
         download_token=photo["downloadToken"],
-        destination_path="site/assets/stock.jpg",
+        relative_path="site/assets/stock.jpg",
     )
     (site.tools.site / "img").mkdir()
     (site.assets / "stock.jpg").rename(site.tools.site / "img/bread.jpg")

@@ -45,7 +45,7 @@ class Reason(StrEnum):
 class Summary(Model):
     pictures: int
     bytes_before: int
-    bytes_after: int | None  # Of the largest file that stands for each. A dry run cannot know.
+    bytes_after: int | None = None  # Of the largest file of each. A dry run cannot know.
     left: dict[str, int]  # Pictures, by reason.
 
     def report(self) -> list[str]:
