@@ -16,7 +16,7 @@ from provider_mcp.items.render import Staging, render
 from provider_mcp.items.request import Request
 from provider_mcp.items.resolve import find_source, resolve
 from provider_mcp.items.runtime import Runtime, Workspace
-from provider_mcp.items.uses import find_uses
+from provider_mcp.items.uses import Uses, find_uses
 from provider_mcp.items.version import Version, same_shape
 from provider_mcp.media import xmp
 from provider_mcp.store.project import Project, open_project
@@ -34,7 +34,7 @@ Check = Callable[[Version, Staging], None]  # It sees new files before they are 
 class Added(NamedTuple):
     version: Version  # With the words that were asked for, which only a replacement stores.
     replaced: Version | None
-    outdated: list[str]  # The pages whose markup no longer fits.
+    outdated: Uses  # Of the old files that are gone, or have another shape now.
     undo: str | None  # The source that brings back the picture that was swapped out.
     credit_inside: str  # What the metadata of a file with no record gives as its credit.
 
@@ -89,7 +89,7 @@ async def _add(space: Workspace, request: Request, claimed: dict[Item, Request],
 
     # A repeated replacement tells of the one before it again, since the first answer may never have been seen.
     replaced = history.predecessor(stored) if stored == current and request.replace else current
-    outdated = await _outdated_pages(space, item.name, replaced, stored) if replaced else []
+    outdated = await _outdated_uses(space, item.name, replaced, stored) if replaced else Uses({}, [])
     await in_thread(commit, history, current, stored, staging, request.replace)
     credit_inside = xmp.credit_in(source.file) if source.file and not source.records else ""
     return Added(version, replaced, outdated, _undo(history, replaced, stored), credit_inside)
@@ -102,10 +102,10 @@ def _settled_history(project: Project, name: str) -> History:
         return History(project, name)
 
 
-async def _outdated_pages(space: Workspace, name: str, old: Version, new: Version) -> list[str]:
+async def _outdated_uses(space: Workspace, name: str, old: Version, new: Version) -> Uses:
     now = {file.ending: file for file in new.files}
     unfit = [file.ending for file in old.files if file.ending not in now or not same_shape(file, now[file.ending])]
-    return (await find_uses(space.runtime, space.project, [(name, ending) for ending in unfit])).of(name, unfit)
+    return await find_uses(space.runtime, space.project, [(name, ending) for ending in unfit])
 
 
 def _undo(history: History, old: Version | None, new: Version) -> str | None:

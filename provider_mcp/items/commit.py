@@ -8,6 +8,7 @@ from provider_mcp.items.originals import PRIVATE, damaged
 from provider_mcp.items.render import Staging
 from provider_mcp.items.version import Version
 from provider_mcp.store import content
+from provider_mcp.store.paths import show
 from provider_mcp.store.project import Project
 from provider_mcp.store.transaction import Transaction, settle, transaction
 
@@ -36,6 +37,9 @@ def commit(seen: History, current: Version | None, version: Version, staging: St
         wanted = {ending for each in versions for ending in each.digests}
         superseded = [ending for ending in ours if ending in missing or ending not in wanted]
         new = {history.file(ending): files[ending] for ending in missing if ending not in ours}
+        if not replaces and (mixed := history.ours.keys() & set(missing)):
+            path = show(history.file(min(mixed)))
+            raise Refusal(f"{path} is of another version of this item. Add replace: true to overwrite it.")
         steps.refuse_taken(new)
         if staging:
             _keep(project, steps, staging)

@@ -127,5 +127,6 @@ def _place_from(request: Request, source: Source, current: Version | None) -> Ve
 def _values(version: Version | None, names: Collection[str]) -> dict[str, Any]:
     if not version:
         return {}
-    values = vars(version.cut) | {"sizes": version.sizes, "alt": version.alt, "credit": version.credit or None}
+    credit = None if version.origins[0].is_stock else version.credit
+    values = vars(version.cut) | {"sizes": version.sizes, "alt": version.alt, "credit": credit}
     return {name: values[name] for name in names if values[name] is not None}

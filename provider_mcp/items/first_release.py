@@ -31,7 +31,7 @@ def versions(project: Project, name: str) -> list[Version]:
                     for record in _records(project, folder, entry.name):
                         if record.first_place == file_of(Layout(), name, ending):
                             by_item[record.stock, ending.endswith(".jpg")][ending] = record
-    return [_version(name, records) for records in by_item.values()]
+    return sorted((_version(name, records) for records in by_item.values()), key=lambda version: version.kind)
 
 
 def _is_ours(record: Record) -> bool:

@@ -52,8 +52,7 @@ class History:
         self.ours = {ending: file for ending, file in found.items() if (ending, file.digest) in made}
         others = found.keys() - self.ours
         self._changed = {ending for ending in others if not self._is_anothers(ending, found[ending].digest)}
-        # The last entry holds, unless the site has more of an earlier one whole, as it does after a restore from git.
-        self.present = max(reversed(self._states), key=lambda state: sum(map(self.is_whole, state)))
+        self.present = max(reversed(self._states), key=self._support_in_site)
         if not self.ours:
             self._refuse_misplaced()
 
@@ -112,6 +111,15 @@ class History:
             if not number or self.entries[number].items != state:
                 entry = self.entries[number + 1] = Entry(schema_version=2, name=self.name, items=state)
                 steps.write(self.entry_path(number + 1), entry.model_dump_json(indent=2, exclude_none=True))
+
+    def _support_in_site(self, state: list[Version]) -> tuple[int, bool]:
+        """The last entry holds unless the site's files say otherwise, as they do after a restore from git.
+
+        The state with the most whole versions wins. In a tie, one whose files the last change took away is back.
+        """
+        whole = [version for version in state if self.is_whole(version)]
+        latest = {ending for version in self._states[-1] for ending in version.digests}
+        return len(whole), any(version.digests.keys() - latest for version in whole)
 
     def _is_anothers(self, ending: str, digest: str | None) -> bool:
         """Whether another item owns this file. hero-phone-828.avif can belong to the item hero-phone."""

@@ -18,8 +18,6 @@ from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project
 from provider_mcp.store.records import usable_records
 
-MAX_BYTES: dict[Medium, int] = {"photo": 100 * MIB, "video": 1024 * MIB}
-
 
 class Resolved(NamedTuple):
     item: Item
@@ -99,9 +97,9 @@ def _of_file(project: Project, parts: Parts, file: BinaryIO) -> Source:
     if found not in content.SOURCE_ENDINGS:
         raise Refusal(f"{show(parts)} holds {found}. A source must be {content.SOURCE_FORMATS}.")
     medium: Medium = "video" if found.startswith("video") else "photo"
-    if (size := os.fstat(file.fileno()).st_size) > MAX_BYTES[medium]:
+    if (size := os.fstat(file.fileno()).st_size) > content.SOURCE_BYTES[medium]:
         raise Refusal(
-            f"{show(parts)} is {megabytes(size)}, over the limit of {MAX_BYTES[medium] // MIB:,} MiB "
+            f"{show(parts)} is {megabytes(size)}, over the limit of {content.SOURCE_BYTES[medium] // MIB:,} MiB "
             f"for a {medium}. Export a smaller one."
         )
     digests = content.digests(file)

@@ -1,6 +1,6 @@
 """Which pages use an item's files."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from provider_mcp.core.text import listed
@@ -21,8 +21,10 @@ class Uses(NamedTuple):
     pages: dict[tuple[str, str], list[str]]  # By an item's name and an ending.
     unread: list[str]  # Files that could not be searched.
 
-    def of(self, name: str, endings: Iterable[str]) -> list[str]:
-        return sorted({page for ending in endings for page in self.pages[name, ending]})
+    def of(self, name: str, endings: Container[str] | None = None) -> list[str]:
+        """The pages that use these of an item's files, or any that was asked about."""
+        files = (file for file in self.pages if file[0] == name and (endings is None or file[1] in endings))
+        return sorted({page for file in files for page in self.pages[file]})
 
     @property
     def note(self) -> str:

@@ -195,7 +195,11 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
 
 def _outcome(name: str, request: Request, added: Added, given: Add, layout: Layout) -> Outcome:
     version = added.version
-    notes = [*_replacement_notes(added, given, layout), *_source_notes(request, added), version.rendered.note]
+    notes = [
+        *_replacement_notes(request.name, added, given, layout),
+        *_source_notes(request, added),
+        version.rendered.note,
+    ]
     outcome = Outcome(name=name, status="added", text=version.rendered.text)
     if given.markup != "none":
         elements = presentation.elements(layout, request.name, version, given.page or "", given.site_url)
@@ -207,14 +211,15 @@ def _outcome(name: str, request: Request, added: Added, given: Add, layout: Layo
     return outcome
 
 
-def _replacement_notes(added: Added, given: Add, layout: Layout) -> Iterator[str]:
+def _replacement_notes(name: str, added: Added, given: Add, layout: Layout) -> Iterator[str]:
     if added.undo:
         yield f'To undo, replace it with source "{added.undo}".'
     if given.markup == "none":  # Then site_update_pages writes the pages and their credits.
         return
-    if added.outdated:
-        yield f"Its files changed: call site_update_pages, or paste the new html into {listed(added.outdated)}."
-        folders = {posixpath.dirname(page) for page in added.outdated}
+    yield added.outdated.note
+    if outdated := added.outdated.of(name):
+        yield f"Its files changed: call site_update_pages, or paste the new html into {listed(outdated)}."
+        folders = {posixpath.dirname(page) for page in outdated}
         if layout.build is None and folders != {posixpath.dirname(given.page or "")}:
             yield "For the URLs of a page in another folder, repeat this call with it as page."
     if added.replaced and (dropped := added.replaced.credits - added.version.credits):

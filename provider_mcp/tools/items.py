@@ -32,7 +32,7 @@ _PAGES_OF_MANY, _PAGES_OF_ONE, _MOST_NAMES = 6, 60, 40
 
 class ListRequest(InProject):
     name: Name | None = Field(None, description="One item, with its files and HTML")
-    folder: ProjectPath | None = Field(None, description="Or the media files in a folder, e.g. inbox")
+    folder: ProjectPath | None = Field(None, description="Or the owner's files in a folder and below, e.g. inbox")
     preview: bool = Field(False, description="Adds a contact sheet")
     skip: int = Field(0, ge=0)
 
@@ -170,13 +170,13 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
             if not given.forget and not all(kept_at(project, version.original) for version in versions):
                 found_at = versions[0].origins[0].page_url or "the owner's file"
                 outcome.note = f"It has no original, so it cannot be brought back but from {found_at}"
-        endings = {name: [ADDRESS, *(end for each in gone[name][1] for end in each.digests)] for name in gone}
+        files = [(name, ending) for name in gone for each in gone[name][1] for ending in (ADDRESS, *each.digests)]
         try:
-            uses = await find_uses(runtime, project, [(name, ending) for name in gone for ending in endings[name]])
+            uses = await find_uses(runtime, project, files)
         except Refusal as refusal:
             return Batch[Removed].of(outcomes, [f"Which pages use the removed files is not known: {refusal}"])
     for name, (outcome, _) in gone.items():
-        outcome.still_used_on = first(uses.of(name, endings[name]), _PAGES_OF_ONE)
+        outcome.still_used_on = first(uses.of(name), _PAGES_OF_ONE)
     notes = [uses.note] if uses.note else []
     if any(version.credits for _, versions in gone.values() for version in versions):
         notes.append("Their credits must go too: site_update_pages or site_media_credits gives those that are left.")

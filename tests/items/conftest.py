@@ -1,5 +1,6 @@
 import random
 import re
+import shutil
 from urllib.parse import unquote
 
 import pytest
@@ -29,9 +30,9 @@ class Studio:
     async def call(self, tool, **arguments):
         return await self.tools.ok(tool, project_slug=SLUG, **arguments)
 
-    async def outcome(self, name, page=None, site_url=None, **item):
+    async def outcome(self, name, page=None, site_url=None, markup=None, **item):
         items = [{"name": name, **item}]
-        return (await self.call("site_add_media", items=items, page=page, site_url=site_url))["items"][0]
+        return (await self.call("site_add_media", items=items, page=page, site_url=site_url, markup=markup))["items"][0]
 
     async def add(self, name, **item):
         outcome = await self.outcome(name, **item)
@@ -50,6 +51,22 @@ class Studio:
     async def codes(self, severity="error"):
         findings = (await self.call("site_media_audit"))["findings"]
         return [finding["code"] for finding in findings if finding["severity"] == severity]
+
+    async def owed(self, directory=None):
+        """The words of each credit that a published folder owes."""
+        found = await self.call("site_media_credits", directory=directory, format="json")
+        return {credit["attributionText"] for credit in found["credits"]}
+
+    def build(self, convert=False):
+        """Copies site/ to dist/. With `convert` the pictures get other bytes, as many builders give them."""
+        shutil.rmtree(dist := self.project / "dist", ignore_errors=True)
+        self.assets.mkdir(parents=True, exist_ok=True)
+        shutil.copytree(self.tools.site, dist)
+        for path in list(dist.rglob("*.*")) if convert else ():
+            if path.suffix == ".webp":
+                Image.open(path).save(path.with_suffix(".png"))
+            path.unlink()
+        return "dist"
 
     def files(self):
         return {str(path.relative_to(self.tools.site)): path.read_bytes() for path in self.assets.rglob("*.*")}

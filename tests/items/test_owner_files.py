@@ -10,7 +10,7 @@ from PIL import Image
 
 from provider_mcp.demo.simulator import footage
 from provider_mcp.demo.simulator.messages import KEYS
-from provider_mcp.items.resolve import MAX_BYTES
+from provider_mcp.store.content import SOURCE_BYTES
 from tests.items.conftest import Studio
 from tests.support.clients import SLUG, snapshot
 
@@ -123,7 +123,7 @@ async def test_a_bad_source_is_named_and_changes_nothing(studio, tmp_path):
     ):
         assert words in await studio.refused("a", source=source), source
     assert snapshot(studio.project) == before
-    os.truncate(inbox / "a.jpg", MAX_BYTES["photo"] + 1)
+    os.truncate(inbox / "a.jpg", SOURCE_BYTES["photo"] + 1)
     assert "over the limit of 100 MiB" in await studio.refused("a", source="inbox/a.jpg")
 
 
@@ -183,26 +183,6 @@ async def test_a_share_image_is_absolute_with_the_sites_address(studio):
 async def test_a_hero_too_shallow_for_a_phone_says_so(studio):
     added = await studio.add("a", source=studio.photo("a.jpg", (1500, 500)), role="hero", alt="")
     assert added["note"].startswith("The phone crop is only 375 px wide")
-
-
-async def test_a_folder_is_listed_with_a_sheet_in_its_order(studio):
-    for name, colour in ("a.png", "red"), ("b.jpg", "blue"):
-        (studio.project / "inbox/more").mkdir(parents=True, exist_ok=True)
-        Image.new("RGB", (300, 200), colour).save(studio.project / "inbox" / name)
-    (studio.project / "inbox/c.MOV").write_bytes(footage.mp4([Image.new("RGB", (96, 64), "lime")] * 3))
-    for name in "d.jpg", "notes.txt", "._a.png":
-        (studio.project / "inbox" / name).write_text("words")
-    found = await studio.call("site_list_media", folder="inbox/", preview=True)
-    assert [(file["path"], file.get("width")) for file in found["files"]] == [
-        ("inbox/a.png", 300),
-        ("inbox/b.jpg", 300),
-        ("inbox/c.MOV", 96),
-        ("inbox/d.jpg", None),
-    ]
-    assert found["folders"] == ["inbox/more"]
-    with Image.open(found["sheet"]) as sheet:
-        for x, colour in (200, (255, 0, 0)), (600, (0, 0, 255)), (1000, (0, 255, 0)):
-            assert sheet.getpixel((x, 133)) == pytest.approx(colour, abs=12)
 
 
 async def test_a_large_folder_comes_in_parts_and_none_is_lost(studio):

@@ -9,7 +9,7 @@ from PIL import Image
 from provider_mcp.demo.simulator import footage
 from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.items import jobs
-from provider_mcp.tools import add_media
+from provider_mcp.tools import add_media, listing
 from tests.items.conftest import Studio
 from tests.support.clients import SLUG, snapshot
 from tests.support.waiting import until
@@ -219,3 +219,45 @@ async def test_a_failure_after_the_call_is_told_once_and_work_is_bounded(studio,
     await studio.remove("a")  # Takes its turn after the work.
     assert "HTTP 404" in await studio.refused("a", **item)
     await studio.add("a", **item)
+
+
+async def test_words_given_without_replace_shape_that_markup_alone(studio):
+    await studio.add("a", source=studio.photo("a.jpg", (90, 60)), alt="Bread")
+    before = snapshot(studio.project)
+    german = (await studio.add("a", source="a", alt="Brot", sizes="50vw", page="de/index.html"))["html"]
+    assert ('alt="Brot"' in german, 'sizes="50vw"' in german, snapshot(studio.project)) == (True, True, before)
+    assert 'alt="Bread"' in (await studio.add("a", source="a"))["html"]
+
+
+@pytest.mark.parametrize("undo", ["a#1", "its path"])
+async def test_a_corrected_alt_stays_with_its_picture_however_that_is_given(studio, web, undo):
+    web.reply("images.pexels.com", content=(studio.project / studio.photo("x.jpg", (90, 60))).read_bytes())
+    token = await studio.tools.token()
+    await studio.add("a", download_token=token, alt="First")
+    path = (await studio.listed(name="a"))[0]["original"]
+    await studio.add("a", source=studio.photo("b.jpg", (90, 60)), replace=True)
+    await studio.add("a", source=path if undo == "its path" else undo, replace=True)
+    await studio.add("a", replace=True, alt="Corrected")
+    assert 'alt="Corrected"' in (await studio.add("a", download_token=token, replace=True))["html"]
+
+
+async def test_a_script_too_large_to_read_stops_neither_listing_nor_cutting(studio):
+    studio.page("index.html", (await studio.add("a", source=studio.photo("a.jpg", (90, 60))))["html"])
+    studio.page("huge.js", " " * (17 << 20))
+    found = await studio.call("site_list_media")
+    assert (found["items"][0]["usedOn"], "huge.js could not be read" in found["note"]) == (["index.html"], True)
+    note = (await studio.add("a", replace=True, aspect="1:1"))["note"]
+    assert "index.html" in note and "huge.js could not be read" in note
+
+
+async def test_a_long_list_gives_one_number_and_loses_no_item(studio, monkeypatch):
+    monkeypatch.setattr(listing, "_ROOM", 300)
+    items = [{"name": name, "source": studio.photo("a.jpg", (30, 20)), "format": "webp"} for name in "abcdefg"]
+    await studio.call("site_add_media", items=items)
+    found = await studio.call("site_list_media")
+    assert found.keys() == {"items", "note"}
+    assert found["note"] == f"There are 7: skip {len(found['items'])} for the next."
+    seen = []
+    while items := await studio.listed(skip=len(seen)):
+        seen += (item["name"] for item in items)
+    assert seen == list("abcdefg")

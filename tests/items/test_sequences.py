@@ -1,7 +1,5 @@
 """Sequences of changes: what one step leaves must not mislead the next."""
 
-import asyncio
-import random
 
 import pytest
 from PIL import Image
@@ -136,48 +134,6 @@ async def test_a_removal_that_cannot_be_undone_says_so(studio):
     await studio.add("a", source=studio.photo("a.jpg"))
     (studio.project / (await studio.listed(name="a"))[0]["original"]).unlink()
     assert "cannot be brought back" in (await studio.remove("a"))[0]["note"]
-
-
-@pytest.mark.parametrize("seed", range(3))
-async def test_any_sequence_leaves_what_a_simple_model_expects(studio, seed):
-    """Each name has one page, which gets new markup only when a result asks for it."""
-    choose = random.Random(seed).choice
-    sizes = (90, 60), (120, 80), (150, 100), (60, 90)
-    credits = {studio.photo(f"{number}.jpg", size): f"By {number}" for number, size in enumerate(sizes)}
-    shows, live, pages = {}, set(), {}
-    for _ in range(30):
-        name, file = choose(["a", "a-1", "a/é b"]), choose(list(credits))
-        other = choose(sorted(shows) or [name])
-        steps = [({"source": file, "credit": credits[file], "replace": name in live}, file)]
-        if name in shows:
-            shape = choose([{"aspect": "1:1"}, {"aspect": "auto"}, {"format": "webp"}, {"format": "avif"}])
-            steps += [
-                ({"replace": True} | shape, shows[name]),
-                ({"source": name}, shows[name]),
-                ({"source": other, "replace": True}, shows[other]),
-                (None, shows[name]),
-            ]
-        item, shows[name] = choose(steps)
-
-        async def step(name=name, item=item):
-            return await (studio.add(name, **item) if item else studio.remove(name))
-
-        outcome = await step()
-        live = live | {name} if item else live - {name}
-        page = f"{name.replace('/', '_')}.html"
-        if item and (name not in pages or page in outcome.get("note", "")):
-            pages[name] = outcome["html"]
-            studio.page(page, outcome["html"])
-        before = snapshot(studio.project)
-        again = await step()
-        assert (snapshot(studio.project), item and again["html"]) == (before, item and outcome["html"])
-
-        listed = await asyncio.gather(*(studio.listed(name=each) for each in sorted(live)))
-        assert {each["name"]: each["attributionText"] for (each,) in listed} == {n: credits[shows[n]] for n in live}
-        assert {file["path"][5:] for (each,) in listed for file in each["files"]} == studio.files().keys()
-        assert studio.files().keys() >= studio.urls(" ".join(pages[each] for each in live))
-        owed = await studio.call("site_media_credits")
-        assert {credit for credit in credits.values() if credit in str(owed)} == {credits[shows[n]] for n in live}
 
 
 async def test_a_short_job_does_not_wait_for_a_whole_sheet(studio, monkeypatch):

@@ -30,8 +30,8 @@ async def studio(written, start, web):
 async def test_it_opens_whole(studio, written):
     before = snapshot(studio.project)
     assert [(item["name"], item["role"], item["usedOn"]) for item in await studio.listed(preview=True)] == [
-        ("hero", "social", ["index.html"]),
         ("hero", "content", ["index.html"]),
+        ("hero", "social", ["index.html"]),
         ("lake", "content", ["index.html"]),
         ("menu/café 1", "card", ["index.html"]),
     ]
