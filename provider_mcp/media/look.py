@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from provider_mcp.core.errors import Refusal
 from provider_mcp.media import decode
 from provider_mcp.media.likeness import has_detail
+from provider_mcp.media.plan import Size
 
 PIXELS = 128 * 128
 MIN_SIDE, MAX_SIDE = 12, 512
@@ -62,6 +63,11 @@ def thumbnail(file: BinaryIO) -> Image.Image | None:
 
 
 def _pixels(file: BinaryIO) -> Image.Image:
+    file.seek(0)
+    if file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):  # An SVG may hold a photo.
+        from provider_mcp.media.svg import Svg
+
+        return Svg(file).draw(Size(2 * MAX_SIDE, 2 * MAX_SIDE))
     try:
         picture = decode.Picture(file)
     except Refusal:

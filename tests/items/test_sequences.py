@@ -1,6 +1,5 @@
 """Sequences of changes: what one step leaves must not mislead the next."""
 
-
 import pytest
 from PIL import Image
 

@@ -1,3 +1,4 @@
+import base64
 import io
 import json
 import re
@@ -198,3 +199,11 @@ async def test_an_independent_checker_accepts_every_icon(tools, body):
         "The 192x192 icon has the right size",
         "The 512x512 icon has the right size",
     }
+
+
+@pytest.mark.slow
+async def test_stock_inside_an_svg_keeps_its_credit(tools):
+    stock = await tools.add(await tools.token(), role="content", format="webp")
+    photo = base64.b64encode((tools.assets / "photo-828.webp").read_bytes()).decode()
+    body = svg(f'<image width="300" height="200" href="data:image/webp;base64,{photo}"/>', 'viewBox="0 0 300 200"')
+    assert (await added(tools, body, "card"))[0]["creditHtml"] == stock["creditHtml"]
