@@ -34,9 +34,7 @@ def _seconds(root: Path, runs: int = 1) -> float:
         gc.collect()
         gc.freeze()  # Or a large audit would pay for sweeping this process's objects, which a worker does not have.
         started = time.process_time()
-        assert audit(
-            project_path=root / "ours", projects_root=root, keys=KEYS, marks=MARKS, state_dir=root.with_name("state")
-        ).ok
+        assert audit(project_path=root / "ours", projects_root=root, keys=KEYS, marks=MARKS).ok
         return time.process_time() - started
 
     return min(once() for _ in range(runs))

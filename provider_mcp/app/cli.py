@@ -183,7 +183,6 @@ def audit(
         projects_root=None if settings.project else settings.projects_root,
         keys=KeyFinder(keys, KEY_VARIABLES),
         marks=MARKS,
-        state_dir=settings.state_dir,
         directory=directory,
         site_url=site_url,
         ignore=ignore,

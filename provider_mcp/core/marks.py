@@ -9,3 +9,4 @@ class StockMarks(NamedTuple):
     key_variable: str
     media_url: str  # A regex for the start of "host/path" of its media.
     download_name: str  # A regex for the whole of a file name that its site gives a download.
+    page_url: str  # The address of a photo's or video's page, with {kind} and {id} to fill in.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.site.addresses import outward
-from provider_mcp.site.checks import credits, elsewhere, files, pages, references, unused
+from provider_mcp.site.checks import credits, elsewhere, files, pages, references, unused, weight
 from provider_mcp.site.findings import Audit, summarise
 from provider_mcp.site.leaks import KeyFinder
 from provider_mcp.site.survey import Survey
@@ -19,7 +19,6 @@ def audit(
     keys: KeyFinder,
     marks: Sequence[StockMarks],
     projects_root: Path | None,
-    state_dir: Path,
     directory: str | None = None,
     site_url: str | None = None,
     ignore: Sequence[str] = (),
@@ -30,13 +29,13 @@ def audit(
         open_published(project, directory) as site,
     ):
         survey = Survey(project, site, outward(site_url or project.layout.url or ""), marks)
-        return summarise(
-            [
-                *credits.check(survey),
-                *references.check(survey, ignore),
-                *pages.check(survey),
-                *files.check(survey, keys),
-                *unused.check(survey),
-                *(elsewhere.check(survey, projects_root, project_path.name, state_dir) if projects_root else ()),
-            ]
-        )
+        problems = [
+            *credits.check(survey),
+            *references.check(survey, ignore),
+            *pages.check(survey),
+            *files.check(survey, keys),
+            *weight.check(survey),
+            *unused.check(survey),
+            *(elsewhere.check(survey, projects_root) if projects_root else ()),
+        ]
+        return summarise(problems)

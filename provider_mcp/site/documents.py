@@ -26,13 +26,13 @@ def read_documents(site: Published) -> dict[str, Document]:
     return documents
 
 
-def markup(site: Published, path: str) -> bytes:
+def _markup(site: Published, path: str) -> bytes:
     source = site.source(path)
     return html.without_php(source) if site.extensions[path] == ".php" else source
 
 
 def tree(site: Published, path: str) -> LexborHTMLParser:
-    return html.parse(markup(site, path))
+    return html.parse(_markup(site, path))
 
 
 def text(site: Published, path: str) -> str:
@@ -54,7 +54,7 @@ def _read(site: Published, path: str, extension: str) -> Document:
     if extension == ".css":
         return css.read_css(text(site, path))
     if extension in formats.PARSED:
-        page = html.read_html(markup(site, path))
+        page = html.read_html(_markup(site, path))
         if extension == ".php":
             page.is_template = True
             code.note_mentions(page, html.php_in(site.source(path)))

@@ -1,6 +1,5 @@
 """The audit's result: one finding for each cause, errors first. docs/audit.md describes each code."""
 
-import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -11,16 +10,21 @@ from provider_mcp.core.text import clean, listed
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: dict[str, Severity] = {
     "leaked_key": "error",
+    "private_file": "error",
+    "location_data": "error",
     "missing_credit": "error",
     "modified": "error",
     "broken_reference": "error",
     "hotlink": "error",
+    "placeholder": "error",
     "unsupported_format": "error",
     "wrong_type": "error",
     "bad_record": "error",
     "unchecked": "warning",
     "base_path": "warning",
-    "location_data": "warning",
+    "depends_on_host": "warning",
+    "broken_anchor": "warning",
+    "remote_media": "warning",
     "likely_stock": "warning",
     "stale_credit": "warning",
     "stale_markup": "warning",
@@ -31,8 +35,17 @@ SEVERITIES: dict[str, Severity] = {
     "used_elsewhere": "warning",
     "untracked": "note",
 }
-MOST_ALIKE = 5  # Findings with the same fix. More become one.
-MOST_FOLDERS = 5
+MOST_ALIKE = 5  # Errors with the same fix. More become one, as do any warnings with the same fix.
+
+
+class Fault(NamedTuple):
+    """What is wrong with a URL, whether or not a visitor meets it."""
+
+    code: str
+    cause: str  # Faults with the same cause make one finding.
+    fix: str  # "{}" stands for the URLs as written.
+    is_breach: bool = False  # And so an error even if no visitor meets it.
+    folder: str = ""  # The folder that it leads into, if that is missing too.
 
 
 class Problem(NamedTuple):
@@ -79,27 +92,14 @@ def summarise(problems: Iterable[Problem]) -> Audit:
             severity=each.severity,
             path=clean(each.places[0], 300),
             count=len(each.places),
-            fix=clean(each.fix, 700),
+            fix=clean(each.fix, 1500),
         )
         for each in _folded(problems)
     ]
     order = list(SEVERITIES)
     findings.sort(key=lambda each: (each.severity != "error", order.index(each.code), each.path, each.fix))
-    return Audit(ok=all(finding.severity != "error" for finding in findings), findings=findings)
-
-
-def markup_fix(item: str) -> str:
-    return f'Call site_add_media with name and source "{item}" and this page as page, and paste its html.'
-
-
-def by_folder(paths: Iterable[str]) -> dict[str, int]:
-    """How many are in each folder. Past `MOST_FOLDERS`, the deepest folders count towards their parents."""
-    counts = Counter(map(posixpath.dirname, paths))
-    while len(counts) > MOST_FOLDERS:
-        deepest = max(folder.count("/") for folder in counts)
-        for folder in [folder for folder in counts if folder and folder.count("/") == deepest]:
-            counts[posixpath.dirname(folder)] += counts.pop(folder)
-    return counts
+    ok = all(finding.severity != "error" for finding in findings)
+    return Audit(ok=ok, findings=findings)
 
 
 def _folded(problems: Iterable[Problem]) -> Iterator[Problem]:
@@ -107,7 +107,7 @@ def _folded(problems: Iterable[Problem]) -> Iterator[Problem]:
     for problem in problems:
         alike[problem._replace(places=())][tuple(problem.places)] = None
     for problem, each in alike.items():
-        if len(each) <= MOST_ALIKE:
+        if len(each) <= (MOST_ALIKE if problem.severity == "error" else 1):
             yield from (problem._replace(places=places) for places in each)
         else:
             places = [place for places in each for place in places]

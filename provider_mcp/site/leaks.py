@@ -21,6 +21,13 @@ _KLIPY_URL = re.compile(rb"api\.klipy\.com/(api/v1/|v2/\w+\?[^\s\"']{0,200}key=)
 _ASSIGNED = re.compile(rb"_API_KEY[\"']?\s{0,9}[=:]\s{0,9}[\"']?(\d{1,12}-)?[A-Za-z0-9]{24}")
 _INLINE = re.compile(rb";base64,([A-Za-z0-9+/]++)")
 _TEXT_TYPE = re.compile(rb"data:(text/|[\w/.+-]*(json|xml|script))[\w/.+;=-]*$")
+_PRIVATE_KEY = re.compile(rb"PRIVATE KEY-----(?:\s|\\[nr])++(?:Proc-Type|[A-Za-z0-9+/]{60})")
+_NPM_TOKEN = re.compile(rb":_authToken=[\w-]{20}")
+
+
+def holds_a_secret(data: bytes) -> bool:
+    """A library holds the first line of a private key too, so its body must follow."""
+    return bool(_PRIVATE_KEY.search(data) or _NPM_TOKEN.search(data))
 
 
 class Fingerprint(NamedTuple):

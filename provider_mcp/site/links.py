@@ -5,9 +5,11 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from provider_mcp.site import formats
 from provider_mcp.site.addresses import Address, resolve
 from provider_mcp.site.reading.document import AS_A_PAGE, Document, Reference, Use
 
@@ -44,6 +46,11 @@ class Links:
         if not home and (base := self._likely_base()) != "/":
             self.home = Address("", base)
             self._follow_all()
+        resolved = (each for known in self._known.values() for each in known.values())
+        self.visited = {file for reference, (_, _, file) in resolved if reference.use in AS_A_PAGE}
+        self.parts = sorted(self._possible_parts() - self.visited)
+        for part in self.parts:
+            self.followed[part] = [self._as_included(*each) for each in self.followed[part]]
 
     def follow(self, source: str, url: str, use: Use) -> Destination | None:
         return next((destination for _, destination in self._follow(source, [Reference(url, use)])), None)
@@ -80,11 +87,11 @@ class Links:
         users: dict[str, dict[str, None]] = defaultdict(dict)
         meant: dict[str, list[str]] = {}
         for source, document in self.documents.items():
-            loose = {text for text in document.mentions if not text.lower().endswith((".html", ".htm"))}
+            loose = set(document.mentions)
             for _, (address, path, file) in self.followed[source]:
                 if file:
                     users[file][source] = None
-                elif address.host and not self.home.host and self._ends_in_a_file(address.path):
+                elif address.host and not self.home.host and self.ends_in_a_file(address.path):
                     loose.add(address.path)  # The site's own address is not known.
                 elif not address.host and (near := self.misspelt(path or address.path)):
                     users[near][source] = None
@@ -102,8 +109,23 @@ class Links:
                 return found
         return None
 
-    def _ends_in_a_file(self, path: str) -> bool:
+    def ends_in_a_file(self, path: str) -> bool:
         return any(rest in self.files for _, rest in _divisions(path, least=0))
+
+    def _possible_parts(self) -> set[str]:
+        """The HTML that a script or a server may put into other pages."""
+        scripts = (each for path, each in self.documents.items() if not path.endswith(formats.PROSE))
+        names = {text for each in scripts for text in each.mentions if text.endswith(formats.PAGES)}
+        fetched = {path for name in names for path in self.named_like(name)}
+        fragments = (path for path, each in self.documents.items() if each.is_fragment and path.endswith(formats.PAGES))
+        included = {path for path in fragments if path.endswith(".php") or "/_" in path}
+        return {path for path in fetched | included if path in self.documents and "/index." not in path}
+
+    def _as_included(self, reference: Reference, destination: Destination) -> Followed:
+        """The URLs in a part start from the page that it is put into, which is taken to be the home page."""
+        address = None if destination.file else resolve(reference.url, Address("", self.home.path))
+        other = address and self.destination(address, reference.use in AS_A_PAGE)
+        return reference, other if other and other.file else destination
 
     def _follow_all(self) -> None:
         self._known: dict[str | Address, dict[Reference, Followed]] = defaultdict(dict)
@@ -130,21 +152,19 @@ class Links:
         return base if base.host and (self.home.host or base.is_private) else Address("", base.path)
 
     def _likely_base(self) -> str:
-        """The path below which more root-relative URLs work than at the root."""
+        """The path below which root-relative URLs work, if none works at the root."""
         has_base = (self.followed[source] for source, document in self.documents.items() if document.base)
-        anchored = {
-            (destination, reference.use is Use.LINK)
-            for followed in (self._known[""].values(), *has_base)
-            for reference, destination in followed
-            if destination.path
-        }
-        votes: Counter[str] = Counter()
-        for (address, _, file), is_page in anchored:
-            for base, rest in [("/", "")] if file else _divisions(address.path, least=1):
-                # Any missing page is the home page below itself.
-                if file or not (self.served_at(rest, is_page) or "/index.").startswith("/index."):
-                    votes[base] += 1
-        return min(votes, key=lambda base: (-votes[base], len(base), base), default="/")
+        evidence: Counter[str] = Counter()
+        for reference, (_, path, file) in chain(self._known[""].values(), *has_base):
+            if file and file != "/index.html":
+                return "/"
+            # Any missing page is the home page below itself.
+            for base, rest in _divisions(path or "", least=1):
+                if not (self.served_at(rest, reference.use is Use.LINK) or "/index.").startswith("/index."):
+                    evidence[base] += 1 if reference.use is Use.LINK else 2  # One link may just be out of date.
+        # The name of the published folder in a URL is a slip.
+        bases = {base for base, weight in evidence.items() if weight > 1} - {"/site/", "/public/", "/dist/", "/build/"}
+        return min(bases, key=lambda base: (len(base), base), default="/")
 
 
 def folded(name: str) -> str:

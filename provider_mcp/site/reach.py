@@ -1,144 +1,110 @@
 """Which references a visitor's browser acts on. A file can name what no page ever makes it fetch."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 
 from selectolax.lexbor import LexborHTMLParser
 
 from provider_mcp.site import documents, formats
-from provider_mcp.site.addresses import resolve
 from provider_mcp.site.links import Links
-from provider_mcp.site.reading.cascade import Cascade, Rule, rules
-from provider_mcp.site.reading.document import AS_A_PAGE, Reference, Use
+from provider_mcp.site.reading.document import Reference, Use
+from provider_mcp.site.reading.styles import Sheet, StyledPage
 from provider_mcp.site.walk import Published
 
 Place = tuple[str, Reference]  # A file, and a reference in it.
-_MAX_IMPORTS = 200
-_MAX_CASCADES = 64
-_PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{|<[%?]")
+_LIBRARY_BYTES = 16 * 1024
+_TO_FILL_IN = re.compile(r"\{\{|\{%|\$\{|<[%?]")
 
 
 class Reach:
     def __init__(self, site: Published, links: Links) -> None:
         self._site, self._links = site, links
-        self._rules: dict[str, list[Rule]] = {}
+        self._sheet = cache(lambda path: Sheet(documents.text(site, path)))
+        # As a picture, an SVG loads nothing.
+        self.pages = {
+            path: None
+            for path in sorted(links.documents, key=lambda path: (path.count("/"), "/index." not in path))
+            if site.extensions[path] in formats.PAGES or (site.extensions[path] == ".svg" and path in links.visited)
+            if not (path in links.parts and links.documents[path].is_fragment)
+        }
 
-    def met(self, places: Iterable[Place]) -> set[Place]:
-        possible = {place for place in places if self._may_be_met(*place)}
-        styled = {place for place in possible if place[1].styled}
-        return (possible - styled) | self._in_effect(styled)
+    @cached_property
+    def loaded(self) -> set[str]:
+        """The pages and their parts, and every file that they refer to or name, at any remove."""
+
+        def onward(source: str) -> Iterator[str]:
+            yield from self._referred_to(source, *Use)
+            for text in self._links.documents[source].mentions:
+                yield from self._links.named_like(text)
+
+        return set(self._closure([*self.pages, *self._links.parts], onward))
 
     def is_unfilled(self, source: str, reference: Reference) -> bool:
-        """Whether it is a placeholder that a server or a script will fill in before it is used."""
-        return bool(_PLACEHOLDER.search(reference.url)) and (
-            reference.use is Use.LINK or self._links.documents[source].is_template or source not in self._pages
+        """Whether a server or a script will fill in the URL before it is used."""
+        return bool(_TO_FILL_IN.search(reference.url)) and (
+            reference.use is Use.LINK or self._links.documents[source].is_template or source not in self.pages
         )
 
-    def works_when_included(self, source: str, reference: Reference) -> bool:
-        """The URLs in a part of a page start from the page that it is put into."""
-        address = resolve(reference.url, self._links.home)
-        is_part = self._site.extensions[source] in formats.PAGES and source not in self._pages
-        return bool(is_part and address and self._links.destination(address, is_page=True).file)
+    def met(self, places: Iterable[Place]) -> tuple[dict[Place, str], dict[Place, str]]:
+        """The places that a visitor surely meets, and those that one may meet. Each has a file that leads there."""
+        possible = [place for place in places if place[1].use is not Use.SPARE and place[0] in self.loaded]
+        styled = {place for place in possible if place[1].styled and place[1].use is not Use.SHEET}
+        sure, unsure = self._in_styles(styled)
+        for source, reference in (place for place in possible if place not in styled):
+            is_sure = source in self._running and reference.use is not Use.MAYBE
+            (sure if is_sure else unsure)[source, reference] = source
+        return sure, unsure
 
-    @cached_property
-    def _loaded(self) -> dict[str, set[Use]]:
-        """How each file that has references of its own is itself referred to."""
-        uses: dict[str, set[Use]] = {path: set() for path in self._links.documents}
-        for followed in self._links.followed.values():
-            for reference, (_, _, file) in followed:
-                if file in uses:
-                    uses[file].add(reference.use)
-        return uses
+    def styled(self, page: str, tree: LexborHTMLParser) -> StyledPage:
+        return StyledPage(tree, [self._sheet(path) for path in self._sheets_of(page)])
 
-    @cached_property
-    def _pages(self) -> dict[str, None]:
-        """All but the parts that a script or a server puts into other pages."""
-        mentions = {text for each in self._links.documents.values() for text in each.mentions if ".htm" in text}
-        included = {path for text in mentions for path in self._links.named_like(text)}
-
-        def is_page(path: str) -> bool:
-            extension, is_visited = self._site.extensions[path], self._loaded[path].intersection(AS_A_PAGE)
-            if extension == ".svg":  # As a picture, it loads nothing.
-                return bool(is_visited)
-            may_be_part = extension == ".php" or path in included or "/_" in path
-            is_part = may_be_part and self._links.documents[path].is_fragment and "/index." not in path
-            return extension in formats.PAGES and bool(is_visited or not is_part)
-
-        return dict.fromkeys(filter(is_page, self._links.documents))
+    def own_scripts(self, page: str) -> str:
+        """The code that a page loads, but for libraries, which name much that the site does not use."""
+        files = self._referred_to(page, Use.FILE, Use.MODULE)
+        own = (path for path in files if path.endswith(formats.SCRIPTS) and self._site.sizes[path] < _LIBRARY_BYTES)
+        return " ".join(documents.text(self._site, path) for path in own)
 
     @cached_property
     def _running(self) -> set[str]:
         """The pages, and the sheets, modules and manifests that they bring in."""
-        running, pending = set(self._pages), list(self._pages)
-        while pending:
-            for reference, (_, _, file) in self._links.followed.get(pending.pop(), ()):
-                if file and file not in running and reference.use in (Use.SHEET, Use.MODULE, Use.MANIFEST):
-                    running.add(file)
-                    pending.append(file)
-        return running
+        return set(self._closure(self.pages, lambda each: self._referred_to(each, Use.SHEET, Use.MODULE, Use.MANIFEST)))
 
-    def _may_be_met(self, source: str, reference: Reference) -> bool:
-        return reference.use is not Use.SPARE and source in self._running
-
-    def _in_effect(self, places: set[Place]) -> set[Place]:
-        left = set(places)
-        cascades: dict[tuple[str, ...], tuple[Cascade, list[Rule]]] = {}
-        for page in self._pages:
-            if not left:
-                break
-            own = [(page, reference) for reference, _ in self._links.followed[page] if reference.styled]
-            sheets = self._sheets_below(page)
-            if left.isdisjoint(own) and not any(source in sheets for source, _ in left):
+    def _in_styles(self, places: set[Place]) -> tuple[dict[Place, str], dict[Place, str]]:
+        sure: dict[Place, str] = {}
+        unsure: dict[Place, str] = {}
+        left: dict[str, set[Reference]] = defaultdict(set)
+        for source, reference in places:
+            left[source].add(reference)
+        references = {reference for _, reference in places}
+        for page in self.pages:
+            if not (sources := [each for each in (page, *self._sheets_of(page)) if left.get(each)] if places else []):
                 continue
-            tree = documents.tree(self._site, page)
-            styles = tuple(self._styles(page, tree))
-            key = (*styles, *sorted(sheets), *(place[1].url for place in own if place in left))
-            if key not in cascades:
-                if len(cascades) == _MAX_CASCADES:
-                    cascades.clear()
-                ordered = [rule for style in styles for rule in self._flattened(page, style, [])]
-                wanted = {reference for _, reference in left}
-                cascades[key] = Cascade(ordered), [rule for rule in ordered if not wanted.isdisjoint(rule.references)]
-            cascade, suspects = cascades[key]
-            for rule in suspects:
-                found = {(rule.sheet or page, reference) for reference in rule.references} & left
-                if found and cascade.takes_effect(rule, tree):
-                    left -= found
-        return places - left
+            styled = self.styled(page, documents.tree(self._site, page))
+            for source in sources:
+                for rule in (styled.own if source == page else self._sheet(source)).loading:
+                    found = [(source, each) for each in rule.references if each in left[source]]
+                    if loads := bool(found) and styled.loads(rule, references):
+                        sure |= dict.fromkeys(found, page)
+                        left[source].difference_update(rule.references)
+                    elif loads is None or (found and styled.script_may_match(rule, self.own_scripts(page))):
+                        unsure |= {place: page for place in found if place not in unsure}
+        return sure, {place: page for place, page in unsure.items() if place not in sure}
 
-    def _sheets_below(self, page: str) -> set[str]:
-        sheets, pending = set(), [page]
+    def _sheets_of(self, page: str) -> list[str]:
+        found = self._closure([page], lambda source: self._referred_to(source, Use.SHEET))
+        return [path for path in found if self._site.extensions[path] == ".css"]
+
+    def _referred_to(self, source: str, *uses: Use) -> Iterator[str]:
+        return (file for reference, (_, _, file) in self._links.followed[source] if reference.use in uses and file)
+
+    def _closure(self, starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> dict[str, None]:
+        found = dict.fromkeys(starts)
+        pending = list(found)
         while pending:
-            for reference, (_, _, file) in self._links.followed.get(pending.pop(), ()):
-                if reference.use is Use.SHEET and file and file not in sheets:
-                    sheets.add(file)
-                    pending.append(file)
-        return sheets
-
-    def _styles(self, page: str, tree: LexborHTMLParser) -> Iterator[str]:
-        """In order: the path of each linked sheet, and the text of each <style> after a space."""
-        for node in tree.css("style, link[rel~=stylesheet i]:not([rel~=alternate i]), link[as=style]"):
-            attributes = node.attributes
-            if attributes.get("media") == "print" and "onload" not in attributes:
-                continue
-            if node.tag == "style":
-                yield f" {node.text()}"
-            elif sheet := self._sheet(page, attributes.get("href") or ""):
-                yield sheet
-
-    def _sheet(self, source: str, url: str) -> str | None:
-        destination = self._links.follow(source, url, Use.SHEET)
-        return destination.file if destination and destination.file in self._links.documents else None
-
-    def _flattened(self, page: str, style: str, seen: list[str]) -> Iterator[Rule]:
-        """A style's rules, with those of each import in its place."""
-        if style.startswith("/") and style not in self._rules:
-            self._rules[style] = rules(style, documents.text(self._site, style))
-        for rule in self._rules[style] if style in self._rules else rules("", style):
-            yield rule
-            for reference in rule.references if rule.sets == "@import" else ():
-                sheet = self._sheet(rule.sheet or page, reference.url)
-                if sheet and sheet not in seen and reference.use is Use.SHEET and len(seen) < _MAX_IMPORTS:
-                    seen.append(sheet)
-                    yield from self._flattened(page, sheet, seen)
+            if (source := pending.pop()) in self._links.documents:
+                new = dict.fromkeys(path for path in onward(source) if path not in found)
+                found |= new
+                pending += new
+        return found

@@ -6,11 +6,13 @@ from functools import cached_property
 
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.media import traits
+from provider_mcp.site import formats
 from provider_mcp.site.addresses import Address
 from provider_mcp.site.documents import read_documents
 from provider_mcp.site.findings import Problem
 from provider_mcp.site.inventory import Inventory, Media
 from provider_mcp.site.links import Links
+from provider_mcp.site.reach import Reach
 from provider_mcp.site.walk import Published
 from provider_mcp.store.project import Project
 
@@ -20,11 +22,19 @@ class Survey:
         self.project, self.site, self.marks = project, site, marks
         self.documents = read_documents(site)
         self.links = Links(self.documents, site.sizes, home)
+        self.reach = Reach(site, self.links)
         self.inventory = Inventory(project, site)
 
     @cached_property
     def used(self) -> set[str]:
         return set(self.links.users())
+
+    @cached_property
+    def scripts(self) -> list[str]:
+        """Those that may run. A build holds no others, and may compute their names."""
+        is_build = self.site.parts == self.project.layout.build
+        scripts = (path for path in self.documents if self.site.extensions[path] in (*formats.SCRIPTS, ".json"))
+        return [path for path in scripts if is_build or path in self.reach.loaded]
 
     def traits(self, media: Media) -> traits.Traits:
         if media.is_rendition:

@@ -117,6 +117,7 @@ class Pexels(Source):
         key_variable=PEXELS_KEY,
         media_url=r"(images|videos|static-videos)\.pexels\.com/",
         download_name=r"(?i:pexels[-_].*\d{3}.*|\d{5,}-(sd|hd|uhd)_\d+_\d+_\d+fps.*)",
+        page_url="https://www.pexels.com/{kind}/{id}/",
     )
     license = Named(name="Pexels License", url="https://www.pexels.com/license/")
     domain = "pexels.com"

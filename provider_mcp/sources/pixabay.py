@@ -140,6 +140,7 @@ class Pixabay(Source):
         download_name=(
             r"(?i:.*[a-z]-\d{5,}_(640|960_720|1280|1920)\b.*|\d{5,}(-\d{6,})?_(tiny|small|medium|large)\b.*\.mp4)"
         ),
+        page_url="https://pixabay.com/{kind}s/id-{id}/",
     )
     license = Named(name="Pixabay Content License", url="https://pixabay.com/service/license-summary/")
     domain = "pixabay.com"

@@ -78,7 +78,6 @@ async def site_media_audit(given: AuditRequest, services: Services, progress: Pr
             projects_root=None if settings.project else settings.projects_root,
             keys=KeyFinder(settings.keys.values(), KEY_VARIABLES),
             marks=MARKS,
-            state_dir=settings.state_dir,
             directory=given.directory,
             site_url=given.site_url,
             ignore=given.ignore,

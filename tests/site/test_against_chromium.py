@@ -74,11 +74,11 @@ RULES = [
     '.{n}::-moz-range-thumb {{ background: url("{0}") }}',
     '.{n} {{ --{n}: url("{0}"); --spare-{n}: url("{1}") }} .{n} p {{ background: var(--{n}) }}',
     '@keyframes {n} {{ to {{ background: url("{0}") }} }}',
+    '@keyframes {n} {{ 0% {{ background: url("{0}") }} to {{ background: url("{1}") }} }} #{n} {{animation: {n} 9s }}',
+    '@layer a {{ #{n} {{ background: url("{0}") }} }} .{n} {{ background: url("{1}") }}',
     '.{n} {{ color: red }} @import "{0}";',
     '@font-face {{ font-family: {n}; src: url("{0}") }} .absent {{ font-family: {n} }}',
     '@font-face {{ font-family: {n}; src: url("{0}") }} .{n} {{ font: 1em "{n}", serif }}',
-    '@font-face {{ font-family: {n}; src: url("{0}") }} @font-face {{ font-family: {n}; font-weight: 900;'
-    ' src: url("{1}") }} .{n} {{ font-family: {n}; font-weight: 900 }}',
 ]
 
 

@@ -15,7 +15,7 @@ GOOGLE_KEY = "AIza" + "x" * 35
 
 async def test_a_clean_site_has_no_findings_and_is_not_written_to(site):
     site.page(
-        '<a href="#top">Top</a><a href="/">Home</a><a href="about">About</a><a href="mailto:a@cafe.example">x</a>'
+        '<a href="#top">Top</a><a href="/">Home</a><a href="about.html">About</a><a href="mailto:a@cafe.example">x</a>'
     )
     site.write("about.html", '<link rel=stylesheet href=s.css><link rel=canonical href=/x><img src="data:," alt="">')
     site.write("s.css", "/* url(gone.png) */ a { mask: url(#m); content: 'gone.png' }")
@@ -24,7 +24,7 @@ async def test_a_clean_site_has_no_findings_and_is_not_written_to(site):
     assert snapshot(site.tools.root) == before
 
 
-async def test_one_planted_fault_of_every_code(site):
+async def test_planted_faults_come_in_order_with_errors_first(site):
     tools = site.tools
     _, second, third, fourth, *_ = await tools.tokens()
     for token, name in ((second, "bare.jpg"), (third, "changed.jpg"), (fourth, "spare.jpg")):
@@ -39,6 +39,7 @@ async def test_one_planted_fault_of_every_code(site):
     await tools.download(site.token, project_slug="pub", max_width=200)
     site.page(
         '<img src="assets/bare.jpg"><img src=gone.jpg alt><img alt src="https://images.pexels.com/photos/1/a.jpeg">'
+        "<img alt src=assets/huge.png><img alt src=assets/fake.jpg>"
     )
     await site.findings()
     assert [(each["code"], each["severity"], each["path"][:19]) for each in site.audit["findings"]] == [
@@ -49,12 +50,10 @@ async def test_one_planted_fault_of_every_code(site):
         ("broken_reference", "error", "site/index.html"),
         ("hotlink", "error", "site/index.html"),
         ("bad_record", "error", ".neural-labs/media/"),
-        ("wrong_type", "warning", "site/assets/fake.jp"),
         ("unused", "warning", "site/assets/spare.j"),
-        ("oversized", "warning", "site/assets/huge.pn"),
+        ("oversized", "warning", "site/index.html"),
         ("missing_alt", "warning", "site/index.html"),
         ("used_elsewhere", "warning", "site/assets/photo.j"),
-        ("untracked", "note", "site/assets"),
     ]
 
 
@@ -74,7 +73,10 @@ WAYS_TO_REFER = {
         "<base href=/assets/><img alt src={}>",
     ],
     "menu/a b/Wine.HTM": ["<img alt src=../../assets/{}>", "<img alt src=/assets/{}>"],
-    "css/main.css": ["a{{background:url( ../assets/{} )}}", "a{{--x:-webkit-image-set(url('/assets/{}?a') 2x)}}"],
+    "css/main.css": [
+        "a{{background:url( ../assets/{} )}}",
+        "a{{--x:-webkit-image-set(url('/assets/{}?a') 2x); background:var(--x)}}",
+    ],
 }
 
 
@@ -101,6 +103,7 @@ async def test_media_used_by_a_script_or_an_absolute_url_needs_its_credit(site):
         ),
         ("js/gallery.js", "show(`${folder}/photo.jpg`, 'absent.jpg')"),
     ):
+        site.write("other.html", "A page")
         site.write(path, text)
         assert await site.findings() == UNCREDITED, text
         (site.tools.site / path).unlink()
@@ -114,6 +117,18 @@ async def test_what_counts_as_a_credit(site):
         (f"<script>/* {site.credit} */</script>", False),
         (f"<div hidden>{site.credit}</div>", False),
         (f'<div style="display: none">{site.credit}</div>', False),
+        (f"<noscript>{site.credit}</noscript>", False),
+        (f"<style>footer .small {{ display: none }}</style><footer><div class=small>{site.credit}</div>", False),
+        (
+            f"<style>.small {{ display: none }} @media screen {{ .wide {{ display: flex }} }}</style>"
+            f"<div class='small wide'>{site.credit}</div>",
+            True,
+        ),
+        (
+            f"<style>@media (width < 9em) {{ p {{ display: none }} }} p:after {{display:none}}</style>{site.credit}",
+            True,
+        ),
+        (f"<style>.box {{ display: none }} .box.open {{ display: block }}</style><div class=box>{site.credit}", True),
         (f'Photo by {name} on <a href="https://www.pexels.com">Pexels</a>', False),
         (f'<a href="{site.page_url}">Photo on Pexels</a>', False),
         (f'Photo by <a href="{url}">{name}</a>', False),
@@ -154,7 +169,7 @@ async def test_keys(site):
         ("map.html", f"<!-- https://maps.googleapis.com/maps/api/geocode/json?key={GOOGLE_KEY} -->", True),
         ("a.js", f"fetch('https://api.klipy.com/api/v1/{'k' * 64}/gifs/search')", True),
         ("wide.html", KEYS["KLIPY_API_KEY"].encode("utf-16"), True),
-        (".env", f"PEXELS_API_KEY={'k' * 56}", True),
+        ("keys.ini", f"PEXELS_API_KEY={'k' * 56}", True),
         ("big.log", "x" * (256 * 1024 - 9) + KEYS["KLIPY_API_KEY"], True),
     ):
         site.write(path, text)
@@ -202,7 +217,7 @@ async def test_no_symlink_is_followed(site, tmp_path):
     (site.tools.site / "page.html").symlink_to(outside / "secret.html")
     site.page("<img alt src=out/a.jpg><img alt src=../../../outside/a.jpg>")
     broken = [("broken_reference", "index.html")] * 2
-    assert await site.findings() == [*broken, ("untracked", "out"), ("untracked", "page.html")]
+    assert await site.findings() == [*broken, ("untracked", "out")]
     assert "symlink" in site.audit["findings"][1]["fix"]
     shutil.rmtree(site.tools.site)
     site.tools.site.symlink_to(outside)

@@ -101,4 +101,4 @@ async def test_a_build_fails_until_its_stock_is_credited_and_owes_nothing_for_th
     assert all(page in credits for page in pages) and credits.count("<li>") == 2
     build(builder, tools.project, credits)
     audit = await ask("site_media_audit")
-    assert audit["ok"] and all(each["code"] == "untracked" for each in audit["findings"]), audit
+    assert audit["findings"] == []

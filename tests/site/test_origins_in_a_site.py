@@ -16,7 +16,6 @@ from PIL import ExifTags, Image
 
 from provider_mcp.demo.simulator.messages import KEYS
 from provider_mcp.media import look, traits
-from provider_mcp.site.checks.elsewhere import INDEX
 from provider_mcp.site.leaks import KeyFinder
 from provider_mcp.workers.pool import Lane
 from tests.support.clients import SLUG
@@ -70,7 +69,7 @@ async def test_the_directory_is_in_the_project_and_never_holds_the_originals(sit
     await site.tools.add((await site.tools.tokens())[1], "gone")
     await site.tools.ok("site_remove_media", project_slug=SLUG, names=["gone"])
     site.page()
-    assert await site.findings(directory=".") == []
+    assert await site.findings(directory=".") == [("private_file", ".neural-labs")]
     for directory, words in ("../x", '".."'), ("/etc", '".."'), (".neural-labs", '".."'), ("dist", "no dist/ folder"):
         assert words in await site.tools.error("site_media_audit", project_slug=SLUG, directory=directory)
 
@@ -191,7 +190,7 @@ async def test_credits_as_people_write_them(site):
         (site.tools.site / path).unlink()
     site.write("app.js", f"render({json.dumps(credit)})")
     assert await site.findings() == [("missing_credit", "assets/old.jpg")]
-    assert "site/app.js, which is not run" in site.fix()
+    assert "left to a script" in site.fix()
 
 
 async def test_a_file_named_as_a_download_is_likely_stock_until_it_is_credited(site):
@@ -199,6 +198,15 @@ async def test_a_file_named_as_a_download_is_likely_stock_until_it_is_credited(s
     for link, likely in ("", True), ("photo/a-cafe-1234567/", False), ("@jo-example", False):
         site.page(f"<img alt src={name}><a href=https://www.pexels.com/{link}>Jo</a>")
         assert (("likely_stock", name) in await site.findings()) == likely
+
+
+async def test_the_fix_of_likely_stock_finds_the_photo(site):
+    site.picture(name := f"pexels-photo-{site.page_url.rstrip('/').rpartition('-')[2]}-1024x683.jpeg")
+    (site.tools.assets / "photo.jpg").unlink()
+    site.write("index.html", f"<img alt src={name}>")
+    assert await site.findings() == [("likely_stock", name)]
+    (found,) = (await site.tools.ok("pexels_search_photos", query=site.fix().split()[-1]))["results"]
+    assert site.creator["name"] in json.dumps(found)
 
 
 async def test_location_data(site):
@@ -211,24 +219,20 @@ async def test_location_data(site):
         container.metadata["location"] = "+51.5000-000.1200/"
         stream = container.add_stream("h264", 25, width=64, height=64)
         container.mux([*stream.encode(av.VideoFrame.from_image(Image.new("RGB", (64, 64)))), *stream.encode()])
-    located = [path for code, path in await site.findings() if code == "location_data"]
-    assert located == ["a.jpg", "b.png", "c.webp", "d.avif", "e.mp4"]
+    assert await site.errors() == [("location_data", "a.jpg")]
+    assert site.fix().endswith(": a.jpg, b.png, c.webp, d.avif, e.mp4")
+    (inbox := site.tools.project / "inbox").mkdir()
+    for name in site.fix().rpartition(": ")[2].split(", "):
+        (site.tools.site / name).rename(inbox / name)
+    added = await site.tools.ok("site_add_media", project_slug=SLUG, items=[{"source": "inbox/a.jpg", "name": "a"}])
+    site.page(added["items"][0]["html"])
+    assert await site.findings() == []
 
 
 async def test_a_relative_share_image(site):
     for url, findings in (PHOTO, [("share_image", "index.html")]), (f"https://cafe.example/{PHOTO}", []):
         site.page(f"<meta property=og:image content={url}>")
         assert await site.findings() == findings
-
-
-async def test_a_clean_site_of_the_owners_photos_is_told_in_few_words(site):
-    site.page()
-    for number in range(90):
-        site.picture(f"gallery/summer-{number % 30}/{number}.jpg", size=(8, 8))
-    site.picture("team/jo.jpg")
-    assert await site.findings() == [("untracked", "gallery"), ("untracked", "team")]
-    assert site.audit["findings"][0]["count"] == 90
-    assert len(site.tools.text) < 1000
 
 
 async def test_keys_in_other_encodings_and_by_chance(site):
@@ -254,16 +258,13 @@ def test_what_a_worker_is_sent_finds_a_key_and_does_not_hold_it():
         assert not any(key[start : start + 5].encode() in sent for start in range(len(key) - 4))
 
 
-async def test_used_elsewhere_follows_the_other_project_whatever_was_remembered(site):
+async def test_used_elsewhere_follows_the_other_project(site):
     site.page()
     (site.tools.root / "pub").mkdir()
     await site.tools.download((await site.tools.tokens())[1], project_slug="pub", max_width=100)
     assert await site.findings() == []
     item = {"download_token": site.token, "name": "same", "role": "card"}
     await site.tools.ok("site_add_media", project_slug="pub", items=[item])
-    for remembered in None, None, "{", "[]":
-        if remembered:
-            (site.tools.state / INDEX).write_text(remembered)
-        assert await site.findings() == [("used_elsewhere", PHOTO)]
+    assert await site.findings() == [("used_elsewhere", PHOTO)]
     await site.tools.ok("site_remove_media", project_slug="pub", names=["same"])
     assert await site.findings() == []

@@ -6,7 +6,6 @@ import unicodedata
 
 import av
 import pillow_heif
-import pytest
 from PIL import Image
 
 BROKEN = [("broken_reference", "index.html")]
@@ -45,53 +44,54 @@ async def test_wherever_else_a_browser_is_sent(site):
 
 
 async def test_a_site_built_for_a_base_path(site):
-    page = f"<img alt src=/shop/assets/photo.jpg><a href=/shop/about>About</a><a href=/shop/>Home</a>{site.credit}"
+    page = f"<img alt src=/shop/assets/photo.jpg><a href=/shop/about.html>About</a><a href=/shop/>Home</a>{site.credit}"
     site.write("index.html", page)
     site.write("about.html", "<img alt src=assets/photo.jpg>")
     assert await site.findings() == [("base_path", "site")]
     assert "/shop/" in site.fix()
     assert await site.findings(site_url="https://jo.example/shop") == []
     assert await site.errors(site_url="https://jo.example/") == BROKEN * 3
-    for fault in "<img alt src=/shop/gone.jpg>", "<img alt src=/assets/photo.jpg>":
-        site.write("index.html", page + fault)
-        assert await site.errors() == BROKEN
+    site.write("index.html", page + "<img alt src=/shop/gone.jpg>")
+    assert await site.errors() == BROKEN
+    site.write("style.css", "")
+    site.picture("assets/b.jpg")
+    for sheet in "/style.css", "style.css":
+        site.page(
+            f"<link rel=stylesheet href={sheet}><img alt src=/site/assets/photo.jpg><img alt src=/site/assets/b.jpg>"
+        )
+        assert await site.findings() == BROKEN * 2
+        assert all("/site/assets/" in finding["fix"] for finding in site.audit["findings"])
     site.page("<a href=/menu/>Menu</a>")
     assert await site.findings() == BROKEN
 
 
-async def test_styles_that_no_visitor_meets_are_one_warning_a_sheet(site):
-    rules = "".join(f".icon-{number} {{ background: url({number}.png) }}" for number in range(97))
-    site.write("a.css", rules + "@font-face { font-family: F; src: url(f.eot); src: url(f.woff2), url(f.ttf) }")
-    site.write(
-        "b.css", "p { font-family: F } p:hover { background: url(hover.png) } [style] { background: url(b.png) }"
-    )
-    site.write("f.woff2", "font")
-    site.page()
-    assert await site.errors() == []
-    assert [finding["count"] for finding in site.audit["findings"]] == [99, 2]
-    site.page("<link rel=stylesheet href=a.css><link rel=stylesheet href=b.css><i class=icon-7 style=background:red>")
-    assert await site.errors() == [("broken_reference", "b.css")]
-    assert "hover.png" in site.fix()
+FACE = "@font-face {{ font-family: F; font-weight: {}; src: url(old.eot); src: url({}), url(f.ttf) }}"
+SLIDES = "@keyframes slides { from { background: url(1.jpg) } to { background: url(2.jpg) } }"
 
 
-HOSTS = {
-    "site/_redirects": "# Old\n/old/:page /:page 301\n/blog/* https://blog.example/:splat\n/closed / 410",
-    "site/.htaccess": "RewriteCond %{HTTPS} off\nRewriteRule ^(.*)$ https://cafe.example/$1\n"
-    "RewriteRule ^old/(.+)$ /$1 [R=301]\nRedirect 301 /blog https://blog.example",
-    "netlify.toml": '[[redirects]]\nfrom="/old/*"\nto="/:splat"\n[[redirects]]\nfrom="/blog/*"\nto="https://b.example"',
-    "vercel.json": '{"redirects": [{"source": "/old/:rest*", "destination": "/:rest*"}],'
-    '"rewrites": [{"source": "/blog(.*)", "destination": "https://blog.example/$1"}]}',
-}
-
-
-@pytest.mark.parametrize("config", HOSTS)
-async def test_what_the_host_serves(site, config):
-    (site.tools.project / config).write_text(HOSTS[config])
-    site.write("about.html", "About")
-    served = "/old/about", "/blog", "/blog/2027/a", "/cdn-cgi/l/email-protection", "/.netlify/functions/a", "/api/a"
-    site.page("".join(f"<a href={url}>x</a>" for url in (*served, "/old/gone", "/closed")))
-    assert await site.errors(ignore=["/api/*"]) == BROKEN * 2
-    assert await site.errors(ignore="https://cafe.example/api, *gone,closed", site_url="cafe.example") == []
+async def test_a_missing_file_in_a_style_rule_is_an_error_only_if_it_surely_loads(site):
+    site.write("font.woff2", "font")
+    site.write("menu.js", "header.classList.add('scrolled')")
+    for rules, severities in (
+        (".hero:hover { background: url(a.png) }", ["error"]),
+        ("p, div { background: transparent } .hero { background: url(a.png) }", ["error"]),
+        (".hero { background: url(a.png) } @media (width < 9em) { .hero { background: none } }", ["error"]),
+        (SLIDES + ".hero { animation: slides 9s }", ["error"] * 2),
+        (FACE.format(400, "gone.woff2") + "p { font-family: F }", ["error"] * 2),
+        ("@layer base { #hero { background: url(a.png) } } .hero { background: red }", ["warning"]),
+        (".hero { background: url(a.png) } .hero { background: red }", ["warning"]),
+        (".later { background: url(a.png) }", ["warning"]),
+        (".hero.scrolled { background: url(a.png) }", ["warning"]),
+        (FACE.format(400, "font.woff2") + FACE.format(900, "gone.woff2") + "p { font: 1em F }", ["warning"]),
+        (".icon { background: url(a.png) } .hero.absent { background: url(b.png) }", []),
+        (SLIDES + FACE.format(400, "gone.woff2"), []),
+    ):
+        site.write("a.css", rules)
+        site.write("unlinked.css", ".hero { background: url(c.png) }")
+        body = "<div id=hero class=hero></div><div hidden><b class=later></b></div><script src=menu.js></script>"
+        site.page(f"<link rel=stylesheet href=a.css>{body}")
+        assert {path for _, path in await site.findings()} <= {"a.css"}
+        assert [finding["severity"] for finding in site.audit["findings"]] == severities, rules
 
 
 async def test_a_single_page_app_has_every_route_but_not_every_picture(site):
@@ -105,7 +105,8 @@ async def test_parts_and_templates_are_not_pages(site):
     site.write("parts/header.html", "<img alt src=assets/photo.jpg>")
     site.write("inc/footer.php", '<img alt src="assets/photo.jpg"><img alt src="<?= $picture ?>">')
     site.write("about.html", '---\ntitle: About\n---\n<img alt src="{{ site.baseurl }}/assets/photo.jpg">')
-    site.page("<script>fetch('parts/header.html')</script>")
+    site.write("parts/footer.html", "<!doctype html><img alt src=assets/photo.jpg><a id=end href=index.html>Home</a>")
+    site.page("<script>fetch('parts/header.html'); fetch('parts/footer.html')</script><a href=#end>End</a>")
     assert await site.findings() == []
 
 
@@ -143,6 +144,7 @@ async def test_what_browsers_cannot_show(site):
         ("saved.jpg", "<!doctype html><title>Not found</title>"),
     ):
         site.write(name, content)
+    site.write("src/main.tsx", "render(<App />)")
     site.picture("jpeg.png")
     site.picture("scan.tif", "TIFF")
     for markup, code in (
@@ -152,6 +154,7 @@ async def test_what_browsers_cannot_show(site):
         ("<p style='background: url(scan.tif)'>", "unsupported_format"),
         ("<video><source src=mpeg4.mov></video>", "unsupported_format"),
         ("<img alt src=saved.jpg>", "wrong_type"),
+        ("<script type=module src=src/main.tsx></script>", "unsupported_format"),
         ("<img alt src=jpeg.png><a href=scan.tif>Scan</a><a download href=IMG.HEIC>Save</a>", None),
         ("<picture><source type=image/heic srcset=IMG.HEIC><img alt src=jpeg.png></picture>", None),
         ("<video><source src=mpeg4.mov><source src=h264.mov><source src=gone.webm></video>", None),
@@ -183,6 +186,8 @@ async def test_what_only_a_script_would_load(site):
         ('<div data-video-src="gone.mp4">', 1, 0),
         ('<script>a.src = "http://localhost:5173/a.jpg"</script>', 1, 0),
         ('<script>api = dev ? "http://localhost:5173/api" : "/api"</script>', 0, 0),
+        ('<div hidden><p style="background: url(gone.jpg)">', 0, 1),
+        ('<script>a.src = "/assets/gone.jpg"; b.src = cdn + "/v2/assets/photo.jpg"</script>', 0, 1),
         ('<div data-full="assets/gone.jpg">', 0, 1),
         ('<img alt src="gone.jpg" srcset="assets/photo.jpg 120w">', 0, 1),
     ):

@@ -6,21 +6,21 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 
-from provider_mcp.core.text import clean
+from provider_mcp.core.text import clean, listed
 from provider_mcp.media import xmp
 from provider_mcp.site import attribution, documents, formats
 from provider_mcp.site.addresses import Address, outward
 from provider_mcp.site.findings import Problem
-from provider_mcp.site.inventory import credit_key
-from provider_mcp.site.reading import code, html
+from provider_mcp.site.inventory import Media, credit_key
+from provider_mcp.site.reading import html
 from provider_mcp.site.reading.document import Use
 from provider_mcp.site.survey import Survey
 from provider_mcp.store.records import Record
 
 Target = tuple[str, str]  # A host, and the last name in a path or the number that it ends in.
-_MAX_SCRIPT_HINTS = 20
+_STOCK_CREDIT = re.compile(r"(?:Photo|Video) by (.+) on \w+$")
+_RENDITION = re.compile(r"-\d+\.(avif|webp|jpg)$")
 # A letter or digit of a script that sets words apart: not Thai to Myanmar, Khmer, Chinese, Japanese or Korean.
 _IN_A_WORD = r"[^\W_\u0e00-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff]"
 
@@ -31,17 +31,10 @@ def check(survey: Survey) -> Iterator[Problem]:
     tool = "site_media_credits" + (
         f' with directory "{directory}"' if survey.site.parts != survey.project.layout.published else ""
     )
-    lacking = [
-        (record, paths, lack) for record, paths in survey.inventory.held.values() if (lack := given.lack(record))
-    ]
-    for number, (record, paths, lack) in enumerate(lacking):
-        fix = f"{lack} Paste the output of {tool} into a page."
-        if number < _MAX_SCRIPT_HINTS and (script := given.script_with(record)):
-            fix = (
-                f"The credit is in {survey.site.show(script)}, which is not run. Paste the output of {tool} into "
-                "an HTML page too, outside any script, or give the built site's folder as directory."
-            )
-        yield survey.problem("missing_credit", sorted(paths, key=lambda path: path not in survey.used), fix)
+    for record, paths in survey.inventory.held.values():
+        if lack := given.lack(record):
+            fix = f"{lack} Paste the output of {tool} into a page's HTML, where it is not hidden or left to a script."
+            yield survey.problem("missing_credit", sorted(paths, key=lambda path: path not in survey.used), fix)
     yield from _stale(survey, given, tool)
     yield from _likely_stock(survey, given)
     yield from _named_in_files(survey, given)
@@ -50,12 +43,13 @@ def check(survey: Survey) -> Iterator[Problem]:
 def _named_in_files(survey: Survey, given: "_Given") -> Iterator[Problem]:
     """A copy of a project that lacks its records still has each credit in the file's XMP."""
     files: dict[str, list[str]] = defaultdict(list)
-    for path, media in survey.inventory.media.items():
-        if not (media.records or media.resembles) and path in survey.used:
-            with suppress(FileNotFoundError), survey.site.open(path) as file:
-                files[xmp.credit_in(file)].append(path)
+    for path, _ in _unknown(survey):
+        with suppress(FileNotFoundError), survey.site.open(path) as file:
+            credit = xmp.credit_in(file)
+            if credit and (_STOCK_CREDIT.match(credit) or _RENDITION.search(path)):  # Editors write other things there.
+                files[credit].append(path)
     for credit, paths in files.items():
-        if credit and not given.shows(re.sub(r"^(?:Photo|Video) by (.+) on \w+$", r"\1", credit)):
+        if not given.shows(_STOCK_CREDIT.sub(r"\1", credit)):
             fix = f'No page shows the credit in its XMP, "{clean(credit)}". Show it, or restore .neural-labs.'
             yield survey.problem("missing_credit", paths, fix, is_mild=True)
 
@@ -79,17 +73,28 @@ def _stale(survey: Survey, given: "_Given", tool: str) -> Iterator[Problem]:
 def _likely_stock(survey: Survey, given: "_Given") -> Iterator[Problem]:
     for marks in survey.marks:
         linked = {name.lstrip("@") for host, name in given.linking if marks.provider in host.split(".")}
-        for media in survey.inventory.media.values():
-            name = posixpath.basename(media.path)
-            if not (media.records or media.resembles) and re.fullmatch(marks.download_name, name):
+        pages = {}
+        for path, media in _unknown(survey):
+            if re.fullmatch(marks.download_name, name := posixpath.basename(path)):
                 words = re.split(r"[\W_]+", name.lower())[:20]
                 runs = ("-".join(words[start:end]) for end in range(len(words) + 1) for start in range(end))
                 if linked.isdisjoint(filter(None, runs)):
-                    fix = (
-                        f"It is named like a download from {marks.title}, and has no record or credit. Link to its "
-                        f"page there, or find it with {marks.provider}_search_photos or _videos for site_add_media."
+                    media_id = (re.findall(r"\d{5,}", name) or re.findall(r"\d+", name))[0]
+                    pages[path] = marks.page_url.format(
+                        kind="video" if "video" in media.holds else "photo", id=media_id
                     )
-                    yield survey.problem("likely_stock", [media.path], fix)
+        if pages:
+            search = f"{marks.provider}_search_photos or _videos"
+            fix = f"It is named like a download from {marks.title}, and has no record or credit. Link to its page, "
+            fix += f"or give that as query to {search} and then call site_add_media: "
+            yield survey.problem("likely_stock", pages, fix + listed(list(dict.fromkeys(pages.values())), 20))
+
+
+def _unknown(survey: Survey) -> Iterator[tuple[str, Media]]:
+    """The media that a page may load, and that no record accounts for."""
+    for path, media in survey.inventory.media.items():
+        if not (media.records or media.resembles) and path in survey.reach.loaded:
+            yield path, media
 
 
 class _Given:
@@ -124,10 +129,6 @@ class _Given:
     def shows(self, name: str) -> bool:
         return any(_shows(self._read(page)[0], name) for page in self._pages)
 
-    def script_with(self, record: Record) -> str | None:
-        needles = _folded(_name(record)), *(host for host, _ in _targets(record))
-        return next((path for path, text in self._scripts if all(needle in text for needle in needles)), None)
-
     def _links_to(self, provider: str, hosts: set[str]) -> bool:
         """A link to a creator's profile is not one to the provider, unless it says so."""
         profiles = set(_targets_of(map(attribution.creator_url, self._survey.inventory.records)))
@@ -140,23 +141,14 @@ class _Given:
 
     def _read(self, page: str) -> tuple[str, dict[Target, str]]:
         if page not in self._seen:
-            text, links = html.seen(documents.markup(self._survey.site, page))
+            tree = documents.tree(self._survey.site, page)
+            text, links = html.seen(tree, self._survey.reach.styled(page, tree).hidden())
             labels: dict[Target, str] = defaultdict(str)
             for url, label in links:
                 for target in _targets_of([url]):
                     labels[target] += f" {_folded(label)}"
             self._seen[page] = _folded(text) + "".join(labels.values()), dict(labels)
         return self._seen[page]
-
-    @cached_property
-    def _scripts(self) -> list[tuple[str, str]]:
-        """The text of each file whose code holds the address of a provider's page."""
-        hosts = {host for record, _ in self._survey.inventory.held.values() for host, _ in _targets(record)}
-        return [
-            (path, _folded(code.unescaped(documents.text(self._survey.site, path))))
-            for path, document in self._survey.documents.items()
-            if any(host in hosts for host, _ in _targets_of(document.addresses))
-        ]
 
 
 def _name(record: Record) -> str:

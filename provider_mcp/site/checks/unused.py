@@ -8,10 +8,11 @@ from provider_mcp.site.inventory import Media
 from provider_mcp.site.reading.code import may_compose
 from provider_mcp.site.survey import Survey
 from provider_mcp.site.usage import uses_in
+from provider_mcp.store.layout import Layout
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    media = survey.inventory.media.values()
+    media, layout = survey.inventory.media.values(), survey.project.layout
     groups: dict[tuple[str | None, str], list[Media]] = defaultdict(list)
     for each in media:
         if each.records:
@@ -26,23 +27,23 @@ def check(survey: Survey) -> Iterator[Problem]:
         return file.path in survey.used or is_copied or any(may_compose(each, file.path) for each in composers)
 
     unused = {key: files for key, files in groups.items() if not any(map(is_used, files))}
-    wanted = [name for files in unused.values() for name in _names(files)]
+    wanted = [name for files in unused.values() for name in _names(files, layout)]
     # A component may use an item although this build does not, as in a draft.
-    has_sources = survey.project.layout.build is not None
-    users, unread = uses_in(survey.project, wanted) if wanted and has_sources else ({}, [])
+    users, unread = uses_in(survey.project, wanted) if wanted and layout.build is not None else ({}, [])
+    written = {each.url for document in survey.documents.values() for each in document.references} if unused else ()
     for (item, _), files in unused.items():
-        if not (unread or any(map(users.get, _names(files)))):
+        if not (unread or f"media:{item}" in written or any(map(users.get, _names(files, layout)))):
             remove = f'call site_remove_media with names ["{item}"]' if item else "delete it"
             yield survey.problem("unused", (each.path for each in files), f"No page uses it. Use it, or {remove}.")
 
 
-def _names(files: list[Media]) -> set[str]:
+def _names(files: list[Media], layout: Layout) -> set[str]:
     records = [record for each in files for record in each.records]
-    return {each.relative_path for each in records} | {f"media:{each.item}" for each in records if each.item}
+    return {"/".join(each.place(layout)) for each in records} | {f"media:{each.item}" for each in records if each.item}
 
 
 def _item(survey: Survey, media: Media) -> str | None:
     """Only where the file is the item's own, or a build's copy of it, and so goes when the item does."""
-    path, site = survey.site.in_project(media.path), survey.project.layout.site
-    is_build = survey.site.parts == survey.project.layout.build or tuple(path.split("/")[: len(site)]) != site
-    return next((each.item for each in media.records if each.item and (is_build or each.relative_path == path)), None)
+    place, layout = tuple(survey.site.in_project(media.path).split("/")), survey.project.layout
+    is_build = survey.site.parts == layout.build or place[: len(layout.site)] != layout.site
+    return next((each.item for each in media.records if each.item and (is_build or each.place(layout) == place)), None)

@@ -10,7 +10,7 @@ from itertools import pairwise
 from provider_mcp.site.formats import MEDIA
 from provider_mcp.site.reading.document import Document, Reference, Use
 
-_ENDING = re.compile(rf"\.(?:{'|'.join(extension[1:] for extension in MEDIA)}|svg|ico|html?)\b", re.I)
+_ENDING = re.compile(rf"\.(?:{'|'.join(extension[1:] for extension in MEDIA)}|(svg|ico|html?|m?js|css|json))\b", re.I)
 _NAME = re.compile(r'[^"`<>\n]*')
 _ADDRESS = re.compile(r"""//[\w.-]++(?::\d+)?/[^\s"'`<>)\\]*+""")
 _ESCAPE = re.compile(r"""\\+(?:u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|x([\da-fA-F]{2})|([/'"]))""")
@@ -23,7 +23,7 @@ _LEADING_IMPORT = re.compile(
 )
 
 
-def unescaped(text: str) -> str:
+def _unescaped(text: str) -> str:
     """`text` without the escapes of JavaScript, JSON and HTML."""
     if "\\" in text:
         text = _ESCAPE.sub(lambda escape: escape[4] or chr(int(escape[1] or escape[2] or escape[3], 16)), text)
@@ -33,7 +33,7 @@ def unescaped(text: str) -> str:
 def note_mentions(document: Document, text: str) -> None:
     if "." not in text and "/" not in text:
         return
-    text = unescaped(text)
+    text = _unescaped(text)
     for found in _LEFT_OPEN.finditer(text):
         if folder := _FOLDER.match(text[max(0, found.start() - 100) : found.start()][::-1]):
             document.beginnings.add(f"/{folder[0][::-1]}{found[1]}")
@@ -42,7 +42,7 @@ def note_mentions(document: Document, text: str) -> None:
     for ending in _ENDING.finditer(text):
         before = text[max(start, ending.start() - 300) : ending.start()]
         start = ending.end()
-        computes = computes or bool(_NAME_IS_COMPUTED.search(before[-8:]))
+        computes = computes or bool(not ending[1] and _NAME_IS_COMPUTED.search(before[-8:]))
         if name := _NAME.match(before[::-1]):
             document.mentions.add(name[0][::-1] + ending[0])
     if computes:

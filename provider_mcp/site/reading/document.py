@@ -13,6 +13,7 @@ class Use(Enum):
     MODULE = auto()
     MANIFEST = auto()
     FILE = auto()  # Fetched in any other way.
+    MAYBE = auto()  # Fetched only if a script asks for it, or shows its element.
     SPARE = auto()  # Named for browsers that are no longer common, or for none.
 
     __hash__ = object.__hash__  # Enum's own is written in Python, and is called for every URL.
@@ -26,6 +27,7 @@ class Reference(NamedTuple):
     use: Use
     styled: bool = False  # In a style rule, so fetched only where the rule applies.
     after: tuple[str, ...] = ()  # Alternatives that a browser tries first.
+    weighs: bool = True  # Whether it counts towards its page's weight. Of an image's sizes, only its src does.
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Document:
     words: set[str] = field(default_factory=set)  # Those of any script that puts file names together.
     beginnings: set[str] = field(default_factory=set)  # Of paths that a script completes: "/assets/", "/f/frame-".
     shapes: list[tuple[str, float]] = field(default_factory=list)  # Each <img>'s src, and its width over its height.
+    ids: set[str] = field(default_factory=set)  # What a link's #fragment can name.
     base: str = ""
     is_fragment: bool = False
     is_template: bool = False  # The host fills it in: PHP, or Jekyll with its front matter.

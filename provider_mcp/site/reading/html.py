@@ -2,9 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -18,7 +17,7 @@ TAG_MARK = "\ufffc"  # Stands in a page's text where a tag was.
 Attributes = dict[str, str | None]
 _USES: dict[str, dict[str, Use]] = {  # By attribute, then element.
     "href": {"a": Use.LINK, "area": Use.LINK, "image": Use.MEDIA, "use": Use.FILE, "feImage": Use.MEDIA},
-    "src": {"img": Use.MEDIA, "video": Use.MEDIA, "audio": Use.FILE, "track": Use.FILE}
+    "src": {"video": Use.MEDIA, "audio": Use.FILE, "track": Use.FILE}
     | dict.fromkeys(("iframe", "frame", "embed"), Use.FRAME),
     "poster": {"video": Use.MEDIA},
     "data": {"object": Use.FRAME},
@@ -35,7 +34,7 @@ _RELATIONS = {
     "mask-icon": Use.SPARE,
     "image_src": Use.SPARE,
 }
-_INERT = frozenset(("class", "id", "alt", "title", "width", "height", "d", "rel", "type", "name", "role", "sizes"))
+_INERT = frozenset(("class", "alt", "title", "width", "height", "d", "rel", "type", "role", "sizes"))
 # What lazy loaders copy into `src`, `srcset`, `poster` or a background.
 _LAZY = re.compile(
     r"data-(?:[\w-]+-)?(?:src(?:set)?|original|lazy(?:load)?|poster|bg(?:set)?|background)"
@@ -54,11 +53,6 @@ _WHOLE = re.compile(rb"<(?:!doctype|html|head|body|title)[\s>]", re.I)
 _PHP = re.compile(rb"<\?(?!xml).*?(?:\?>|\Z)", re.S)
 
 _shared = lru_cache(2**15)(Reference)  # Most pages repeat the links of the others.
-
-
-class Seen(NamedTuple):
-    text: str
-    links: list[tuple[str, str]]  # URL and label.
 
 
 def parse(source: bytes) -> LexborHTMLParser:
@@ -88,21 +82,24 @@ def read_html(source: bytes) -> Document:
     return page
 
 
-def seen(source: bytes) -> Seen:
-    """What a visitor can read. Style sheets are not applied."""
-    tree = parse(source)
-    for node in reversed(tree.css("script, style, head, [hidden], [style]")):  # Children before their parents.
-        attributes = node.attributes
-        if (
-            node.tag in ("script", "style", "head")
-            or "hidden" in attributes
-            or _UNSEEN.search(attributes["style"] or "")
-        ):
-            if node.tag == "html":
-                return Seen("", [])
-            node.decompose()
+def is_hidden(node: LexborNode | None) -> bool:
+    """Whether its own attributes hide it, or those of an element around it."""
+    while node and node.is_element_node:
+        if "hidden" in node.attributes or _UNSEEN.search(node.attributes.get("style") or ""):
+            return True
+        node = node.parent
+    return False
+
+
+def seen(tree: LexborHTMLParser, hidden_by_rules: Iterable[LexborNode]) -> tuple[str, list[tuple[str, str]]]:
+    """The text that a visitor can read, and each link's URL and label. It takes the rest out of the tree."""
+    unseen = [*hidden_by_rules, *tree.css("script, noscript, style, head, [hidden]")]
+    unseen += (node for node in tree.css("[style]") if _UNSEEN.search(node.attributes["style"] or ""))
+    for node in unseen:
+        if node.tag not in ("html", "body"):  # These are hidden only until the page has loaded.
+            node.decompose(recursive=False)
     links = [(node.attributes["href"] or "", node.text().strip() or _label(node)) for node in tree.css("a[href]")]
-    return Seen(tree.root.text(separator=TAG_MARK) if tree.root else "", [link for link in links if link[1]])
+    return tree.root.text(separator=TAG_MARK) if tree.root else "", [link for link in links if link[1]]
 
 
 def _label(link: LexborNode) -> str:
@@ -117,12 +114,13 @@ def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
         for name, value in attributes.items():
             if name in _INERT or not value:
                 continue
-            if name == "src" and tag == "img" and _BY_WIDTH.search(attributes.get("srcset") or ""):
-                found.append(_shared(value, Use.SPARE))  # Browsers choose among the widths alone.
+            if name in ("id", "name"):
+                page.ids.add(value)
             elif name in _USES and (use := _USES[name].get(tag)):
                 found.append(_shared(value, Use.FILE if "download" in attributes else use))
             elif name == "style":
-                found += css.references(value, styled=False)
+                named = css.references(value, styled=False)
+                found += (each._replace(use=Use.MAYBE) if is_hidden(node) else each for each in named)
             elif name == "srcdoc" and depth < 3:
                 _read(page, parse(value.encode()), depth + 1)
             elif name.startswith("data-") and _LAZY.fullmatch(name):
@@ -133,14 +131,22 @@ def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
             elif "." in value and (tag, name) not in _READ_BELOW:
                 unread.append(value)
                 if name.startswith("data-") and _MEDIA_PATH.fullmatch(value):  # As for a lightbox.
-                    found.append(Reference(value, Use.SPARE))
+                    found.append(Reference(value, Use.MAYBE, weighs=False))
         if reader := _ELEMENTS.get(tag):
             reader(page, node, attributes)
+        elif tag == "input" and (attributes.get("type") or "").lower() == "image":
+            found.append(Reference(attributes.get("src") or "", Use.MEDIA))
+        elif tag == "base":
+            page.base = page.base or attributes.get("href") or ""
+        elif tag == "style":
+            found += css.references(node.text())
+        elif tag == "template":
+            unread.append(node.html or "")
     note_mentions(page, "\n".join(unread))
 
 
 def _candidates(srcset: str | None, use: Use) -> Iterator[Reference]:
-    return (Reference(match[1].rstrip(","), use) for match in _CANDIDATE.finditer(srcset or ""))
+    return (Reference(match[1].rstrip(","), use, weighs=False) for match in _CANDIDATE.finditer(srcset or ""))
 
 
 def _lazy(name: str, value: str, tag: str) -> Iterator[Reference]:
@@ -153,14 +159,17 @@ def _lazy(name: str, value: str, tag: str) -> Iterator[Reference]:
 
 
 def _image(page: Document, node: LexborNode, attributes: Attributes) -> None:
-    if "srcset" in attributes:
-        page.references += _candidates(attributes["srcset"], Use.MEDIA)
-    width, height = attributes.get("width") or "", attributes.get("height") or ""
+    src, srcset, width, height = (attributes.get(name) or "" for name in ("src", "srcset", "width", "height"))
+    is_counter = width == height == "1"  # It shows nothing.
+    # Given widths, browsers choose among those alone.
+    use = Use.MAYBE if _BY_WIDTH.search(srcset) else Use.FILE if is_counter else Use.MEDIA
+    page.references.append(_shared(src, use, weighs=not (node.parent and node.parent.tag == "picture")))
+    page.references += _candidates(srcset, Use.MEDIA)
     if _PIXELS.fullmatch(width) and _PIXELS.fullmatch(height):
-        page.shapes.append((attributes.get("src") or "", int(width) / int(height)))
-    is_named = "alt" in attributes or "aria-label" in attributes or ":alt" in attributes
+        page.shapes.append((src, int(width) / int(height)))
+    is_named = is_counter or "alt" in attributes or "aria-label" in attributes or ":alt" in attributes
     if not is_named and attributes.get("role") not in ("presentation", "none"):
-        page.without_alt.append(attributes.get("src") or "")
+        page.without_alt.append(src)
 
 
 def _source(page: Document, node: LexborNode, attributes: Attributes) -> None:
@@ -180,17 +189,13 @@ def _player(page: Document, node: LexborNode, attributes: Attributes) -> None:
             tried = (*tried[:8], source["src"] or "")
 
 
-def _input(page: Document, node: LexborNode, attributes: Attributes) -> None:
-    if (attributes.get("type") or "").lower() == "image":
-        page.references.append(Reference(attributes.get("src") or "", Use.MEDIA))
-
-
 def _link(page: Document, node: LexborNode, attributes: Attributes) -> None:
     relations = (attributes.get("rel") or "").lower().split()
     if attributes.get("as") == "style":
         relations.insert(0, "stylesheet")
     if use := next((_RELATIONS[name] for name in relations if name in _RELATIONS), None):
-        page.references.append(Reference(attributes.get("href") or "", use))
+        is_applied = "alternate" not in relations and (attributes.get("media") != "print" or "onload" in attributes)
+        page.references.append(Reference(attributes.get("href") or "", use if is_applied else Use.FILE))
         page.references += _candidates(attributes.get("imagesrcset"), Use.FILE)
 
 
@@ -198,7 +203,7 @@ def _meta(page: Document, node: LexborNode, attributes: Attributes) -> None:
     name = (attributes.get("property") or attributes.get("name") or attributes.get("itemprop") or "").lower()
     content = attributes.get("content") or ""
     if _SHARE_TAG.fullmatch(name):
-        page.references.append(Reference(content, Use.MEDIA if "image" in name else Use.FRAME))
+        page.references.append(Reference(content, Use.MEDIA if "image" in name else Use.FRAME, weighs=False))
         if name.startswith("og:image"):
             page.share_images.append(content)
     elif name in ("image", "msapplication-tileimage"):
@@ -221,32 +226,16 @@ def _script(page: Document, node: LexborNode, attributes: Attributes) -> None:
         note_imports(page, text)
 
 
-def _base(page: Document, node: LexborNode, attributes: Attributes) -> None:
-    page.base = page.base or attributes.get("href") or ""
-
-
-def _style(page: Document, node: LexborNode, attributes: Attributes) -> None:
-    page.references += css.references(node.text())
-
-
-def _template(page: Document, node: LexborNode, attributes: Attributes) -> None:
-    note_mentions(page, node.html or "")
-
-
 _ELEMENTS = {
     "img": _image,
     "source": _source,
     "video": _player,
     "audio": _player,
-    "input": _input,
     "link": _link,
     "meta": _meta,
     "script": _script,
-    "base": _base,
-    "style": _style,
-    "template": _template,
 }
 _READ_BELOW = {
-    *((tag, "src") for tag in ("source", "input", "script")),
+    *((tag, "src") for tag in ("img", "source", "input", "script")),
     *(("img", "srcset"), ("source", "srcset"), ("link", "imagesrcset"), ("link", "href"), ("meta", "content")),
 }

@@ -1,0 +1,196 @@
+"""Judges one URL: whether it leads to nothing, to what cannot be shown, or to what only some hosts serve."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from provider_mcp.site import formats, hosting
+from provider_mcp.site.addresses import AUTHORS_DISK, Address, resolve
+from provider_mcp.site.checks import outside
+from provider_mcp.site.findings import Fault
+from provider_mcp.site.links import Destination
+from provider_mcp.site.reading.document import AS_A_PAGE, Reference, Use
+from provider_mcp.site.survey import Survey
+from provider_mcp.store import content
+from provider_mcp.store.paths import show
+from provider_mcp.store.records import is_at
+
+_MAX_HOPS = 5
+_WHOLE_PATH = re.compile(r"(/[\w-][\w.-]*){2,}")
+_A_FILE = re.compile(r"\.(?!s?html?$|xhtml$|php$|aspx?$)[a-z]\w{1,3}$", re.I)  # Other than a page.
+
+
+class Judge:
+    UNWRITTEN = Fault("broken_reference", "media:", "No browser can load {}. Call site_update_pages, before any build.")
+
+    def __init__(self, survey: Survey, ignore: Sequence[str]) -> None:
+        self._survey, self._site, self._links = survey, survey.site, survey.links
+        self._ignore = [re.sub(r"^https?://", "", each.strip()).removeprefix("www.") for each in ignore]
+        self._host = hosting.Host(survey.project, survey.site)
+        self._known: dict[tuple[Use, Destination], Fault | None] = {}
+        layout = survey.project.layout
+        self._assets = f"/{layout.in_site(layout.assets)}/"
+        records = (record for record in survey.inventory.records if record.item)
+        self.items = {"/" + layout.in_site(record.place(layout)): record for record in records}  # By each file's path.
+        self._present = {record.item for path, record in self.items.items() if path in survey.site.sizes}
+
+    def fault(self, use: Use, destination: Destination) -> Fault | None:
+        if (use, destination) not in self._known:
+            self._known[use, destination] = self._fault(use, destination)
+        return self._known[use, destination]
+
+    def has_stand_in(self, source: str, reference: Reference) -> bool:
+        """Whether an alternative that comes before it works."""
+        use = Use.MEDIA if reference.use is Use.MEDIA else Use.FILE
+        earlier = (self._links.follow(source, url, use) for url in reference.after)
+        return any(not (each and self.fault(use, each)) for each in earlier)
+
+    def named_by_a_script(self, address: Address) -> Fault | None:
+        """Scripts name local addresses for many reasons, but a picture on a development server is a slip."""
+        is_media = content.extension(address.path) in formats.MEDIA or address.host == "images.unsplash.com"
+        destination = self._links.destination(address, is_page=False)
+        is_local = address.is_private or not destination.address.host
+        if is_local and not (":" in address.host and is_media):
+            return None
+        return self.fault(Use.MEDIA if is_media else Use.FILE, destination)
+
+    def of_a_path_in_code(self, url: str) -> tuple[Fault | None, bool]:
+        """Also whether the fault is sure, as it is for an item's file. Any other path may be a part of a longer one."""
+        address = None if url.startswith("../") else resolve(url, Address("", "/"))  # A bundler has followed "../".
+        if not address or address.host:
+            return None, False
+        home = self._links.home.path
+        path = address.path.removeprefix(home[:-1])
+        is_likely = content.extension(url) in formats.MEDIA or "/".join(path.split("/")[:2]) in self._site.folders
+        if path in self.items or (is_likely and _WHOLE_PATH.fullmatch(url) and not self._links.named_like(url)):
+            return self.fault(
+                Use.FILE, self._links.destination(Address("", home + path[1:]), False)
+            ), path in self.items
+        return None, False
+
+    def _fault(self, use: Use, destination: Destination) -> Fault | None:
+        address, path, file = destination
+        if file in self._survey.inventory.media:
+            return self._unshowable(use, file)
+        if file and use is Use.MODULE and file.endswith((".ts", ".tsx", ".jsx")):
+            return Fault("unsupported_format", file, "Browsers cannot run {}. Build the site, and audit the build.")
+        if file and (file == path or not self._depends_on_host(path or "", file)):
+            return None
+        if address.host and not address.is_private:
+            fault = outside.fault(address, use, self._survey.marks)
+            if fault and fault.code != "hotlink":
+                may_be_ours = not self._links.home.host and self._links.ends_in_a_file(address.path)
+                return None if may_be_ours or self._is_ignored(destination) else fault
+            return fault
+        if self._is_ignored(destination):
+            return None
+        if address.host:
+            where = "its author's machine" if address.host == AUTHORS_DISK else "its author's machine or network"
+            fix = f"{{}} works only on {where}. Put the file in the site and use a relative URL."
+            return Fault("broken_reference", address.host, fix)
+        return self._missing(use, destination)
+
+    def _missing(self, use: Use, destination: Destination) -> Fault | None:
+        """For a URL on the site that no file has."""
+        address, path, _ = destination
+        is_page = use in AS_A_PAGE and not _A_FILE.search(address.path)
+        # Above its base path, the host's own home page is not this site's.
+        if (not path and address.path == "/") or self._is_served(destination._replace(file=None), is_page):
+            return None
+        if is_page and (how := self._how_a_host_may_serve(destination)):
+            fix = f"Only a host that {how} serves {{}}. If yours does, add the URLs to ignore; else link to real files."
+            return Fault("depends_on_host", how, fix)
+        if about := self._about_an_item(path or address.path):
+            return Fault("broken_reference", about, about)
+        folders = (path[: end.start()] for end in re.finditer("/(?=.)", path[:4096]) if end.start()) if path else ()
+        folder = next((self._site.show(each) for each in folders if each not in self._site.folders), "")
+        return Fault("broken_reference", address.path, f"{{}} {self._why_missing(destination)}", folder=folder)
+
+    def _depends_on_host(self, path: str, file: str) -> bool:
+        """Every host serves a folder's index, but not every host adds an ending to a name."""
+        if file.endswith(".md"):
+            return not self._host.renders_markdown
+        return not file.startswith(f"{path.rstrip('/')}/") and not (self._host.adds_html and path[-1:] != "/")
+
+    def _how_a_host_may_serve(self, destination: Destination) -> str | None:
+        address, path, file = destination
+        if file:
+            return "makes pages of Markdown" if file.endswith(".md") else "adds .html"
+        for route, name in self._host.routes.items():
+            if not route.target and any(route.pattern.match(each) for each in (address.path, path) if each):
+                return f"has a rule in {name} for it, which this audit cannot follow,"
+        return "falls back on 200.html" if "/200.html" in self._site.sizes else None
+
+    def _about_an_item(self, path: str) -> str | None:
+        """An item's markup names many files, which go wrong together."""
+        own = path[max(0, path.rfind(self._assets)) :]
+        if not ((record := self.items.get(own)) and (item := record.item)):
+            return None
+        if own in self._site.sizes:
+            return f'The URLs of "{item}" start from another folder. Call site_update_pages.'
+        project = self._survey.project
+        if is_at(project, record, record.place(project.layout)):
+            assets = show(project.layout.assets)
+            return f'The build lacks the files of "{item}". Make it copy {assets}/ to {self._assets}, and build again.'
+        if item in self._present:
+            return f'The markup of "{item}" names files that it no longer has. Call site_update_pages.'
+        return f'"{item}" was removed. Delete its markup, or call site_add_media with name and source "{item}".'
+
+    def _unshowable(self, use: Use, file: str) -> Fault | None:
+        media = self._survey.inventory.media[file]
+        # A phone's photo is linked to be looked at, where a TIFF may be meant as a download.
+        if not (use is Use.MEDIA or (use in AS_A_PAGE and media.holds == "image/heic")):
+            return None
+        path, expected = self._site.show(file), formats.MEDIA.get(self._site.extensions[file])
+        held = media.holds
+        if held in formats.SHOWN_TYPES - {formats.SVG}:
+            codec = self._survey.traits(media).codec if held.startswith("video/") else None
+            if not codec or codec in formats.SHOWN_CODECS:
+                return None
+            held = f"{codec} video"
+        elif not media.is_binary and expected not in formats.UNSHOWN.values():
+            return Fault("wrong_type", file, f"{path} holds {held}, which cannot be shown under that name. Replace it.")
+        fix = f"Common browsers cannot show {path} ({held}). Pass it to site_add_media as source, and use that html."
+        if not (held.endswith("video") or held == "image/heic"):
+            fix = f"Common browsers cannot show {path} ({held}). Convert it to JPEG, PNG or MP4."
+        return Fault("unsupported_format", file, fix)
+
+    def _is_ignored(self, destination: Destination) -> bool:
+        address, path, _ = destination
+        forms = [f"{address.site or self._links.home.site}{address.path}"]
+        forms += [form for each in (address.path, path) if each and not address.host for form in (each, each[1:])]
+        # A pattern for a folder covers what is in it.
+        return any(fnmatchcase(f"{form}/", f"{pattern.rstrip('/')}/*") for pattern in self._ignore for form in forms)
+
+    def _is_served(self, destination: Destination, is_page: bool) -> bool:
+        """A rewrite to a page, as single-page apps have for every path, gives no picture or script."""
+        for _ in range(_MAX_HOPS):
+            address, path, file = destination
+            if file:
+                return is_page or self._site.extensions[file] not in formats.PAGES
+            if address.host or hosting.OWN_PATHS.match(address.path) or self._is_ignored(destination):
+                return True
+            if path and self._site.has_package_file(path):
+                return True
+            targets = (route.target_for(each) for route in self._host.routes for each in (address.path, path) if each)
+            if not (onward := resolve(next(filter(None, targets), ""), self._links.home._replace(host=""))):
+                return False
+            destination = self._links.destination(onward, is_page)
+        return False
+
+    def _why_missing(self, destination: Destination) -> str:
+        address, path, _ = destination
+        if not path:
+            return f"is outside the site's base path, {self._links.home.path}. Start it with that, or make it relative."
+        on_the_way = {path[: end.start()] for end in re.finditer("/|$", path[:4096])}
+        if on_the_way & self._site.excluded:
+            return "is left out of the upload by exclude in neural-labs.toml. Move the file, or correct the URL."
+        if on_the_way & self._site.symlinks:
+            return "leads through a symlink, which is not followed. Put the real file there."
+        if near := self._links.misspelt(path):
+            return f"does not exist, but {self._site.show(near)} does. Hosts tell case and accents apart: match it."
+        if path.rstrip("/") in {"", *self._site.folders}:
+            return "is a folder with no index.html. Add one, or correct the URL."
+        if len(same := self._links.named_like(address.path)) == 1 and "/index." not in path:
+            return f"does not exist. Add the file, or correct the URL; {self._site.show(same[0])} has that name."
+        return "does not exist. Add the file or correct the URL; if the host serves it, add it to ignore."

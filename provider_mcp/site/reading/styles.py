@@ -1,0 +1,171 @@
+"""Whether a style rule applies to a page: its selector matches there, and no other rule may override it.
+
+This is not the cascade. Where the order of sheets or layers would decide, the answer is "unsure".
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from provider_mcp.site.reading import css
+from provider_mcp.site.reading.document import Reference, Use
+from provider_mcp.site.reading.html import is_hidden
+
+_MAX_SELECTOR = 5000
+_BEARING = re.compile(r"url\(|var\(|--|image|background|list-style|content|cursor|mask|font|anim|display|visib", re.I)
+_LONGHAND = re.compile(r"^-webkit-|(?<!border)-image$|-source$|(?<=font)-family$")
+_NEVER = re.compile(r"@media\s+(only\s+)?print\s*$|-ms-high-contrast|\\0|@-(moz|ms|o)-|@page", re.I)
+_OTHER_BROWSERS = re.compile(r"(?<![\w-])-(moz|ms|o)-|\\9")
+_STATES = r":(?:hover|active|focus[\w-]*|visited|target|checked|open|placeholder-shown|(?:in)?valid|fullscreen)\b"
+_STATE = re.compile(rf":not\({_STATES}\)|(?<![\\:]){_STATES}", re.I)
+_PSEUDO_ELEMENT = re.compile(r"(?<!\\):(?::(?!-(?:moz|ms|o)-)[\w-]++|(?:before|after|first-l(?:ine|etter))\b)", re.I)
+_ANY, _NONE = ":is(*)", ":not(*)"
+
+
+@dataclass(eq=False)
+class Rule:
+    """One declaration of a sheet."""
+
+    sheet: "Sheet"
+    place: int
+    declaration: css.Declaration
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        return list(css.references_in(self.declaration))
+
+    @cached_property
+    def sets(self) -> str:
+        """The same for a shorthand and for the longhand that holds its picture or font."""
+        return _LONGHAND.sub("", self.declaration.name)
+
+    @cached_property
+    def selector(self) -> str:
+        """With those of the rules around it. Empty if common browsers apply it nowhere."""
+        _, value, within, _ = self.declaration
+        if any(map(_NEVER.search, within)) or _OTHER_BROWSERS.search(value.partition("url(")[0]):
+            return ""
+        selector = ""
+        for inner in (opening for opening in within if not opening.startswith("@")):
+            if selector and len(selector) * (inner.count("&") + 1) > _MAX_SELECTOR:
+                return ""
+            selector = (inner if "&" in inner else f"& {inner}").replace("&", f":is({selector})") if selector else inner
+        return selector
+
+    @cached_property
+    def strengths(self) -> list[tuple[bool, int, int, int]]:
+        """For each selector of its list, its importance and roughly its specificity."""
+        is_important = self.declaration.value.rstrip().lower().endswith("important")
+        return [
+            (
+                is_important,
+                each.count("#"),
+                len(re.findall(r"[.\[]|:+", each)),
+                len(re.findall(r"[\s>+~]\w", f" {each}")),
+            )
+            for each in self.selector.split(",")
+        ]
+
+    @cached_property
+    def defines(self) -> str:
+        """The font, animation or custom property that it belongs to, which does nothing until a rule names it."""
+        name, _, _, block = self.declaration
+        if name == "src":
+            return self.sheet.families.get(block, "")
+        animations = (opening.split()[-1] for opening in self.at_rules("keyframes"))
+        return next(animations, name if name.startswith("--") else "")
+
+    def at_rules(self, kind: str) -> tuple[str, ...]:
+        return tuple(opening for opening in self.declaration.within if re.match(rf"@[\w-]*({kind})", opening, re.I))
+
+    def matches(self, page: LexborHTMLParser, states: str = _ANY, pseudo_elements: str = _ANY) -> list[LexborNode]:
+        with suppress(SelectolaxError):  # Browsers drop a rule whose selector they cannot read.
+            return page.css(_STATE.sub(states, _PSEUDO_ELEMENT.sub(pseudo_elements, self.selector)) or _NONE)
+        return []
+
+    def may_override(self, other: "Rule") -> bool:
+        if self.at_rules("layer") != other.at_rules("layer"):
+            return bool(other.at_rules("layer")) or max(self.strengths)[0]
+        may_be_later = self.sheet is not other.sheet or self.place > other.place
+        return (max(self.strengths), may_be_later) > (min(other.strengths), False)
+
+
+class Sheet:
+    def __init__(self, text: str) -> None:
+        self.rules = [Rule(self, place, each) for place, each in enumerate(css.declarations(text, _BEARING))]
+        self.setting: dict[str, list[Rule]] = defaultdict(list)
+        for rule in self.rules:
+            self.setting[rule.sets].append(rule)
+        fonts = (rule.declaration for rule in self.setting["font"])
+        self.families = {each.block: each.value.strip().strip("\"'") for each in fonts}
+        self.loading = [rule for rule in self.rules if rule.references]
+        self.naming = cache(self._naming)
+
+    def _naming(self, name: str) -> list[Rule]:
+        whole = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])", re.I)
+        return [rule for rule in self.rules if whole.search(rule.declaration.value) and not rule.references]
+
+
+class StyledPage:
+    def __init__(self, tree: LexborHTMLParser, linked: Sequence[Sheet]) -> None:
+        self.own = Sheet("\n".join(node.text() for node in tree.css("style:not([media=print])")))
+        self._tree, self._sheets = tree, [*linked, self.own]
+
+    def loads(self, rule: Rule, missing: Collection[Reference]) -> bool | None:
+        """Whether the browser fetches a rule's URLs, or None if that is unsure."""
+        if rule.defines:
+            users = (user for sheet in self._sheets for user in sheet.naming(rule.defines))
+            if not any(user.matches(self._tree) for user in users):
+                return False
+        if rule.sets == "src":  # Only when every face of the family is missing is it sure that a missing one is used.
+            faces = (each for each in self._setting("src") if each.defines == rule.defines)
+            return all(each in missing for face in faces for each in face.references if each.use is Use.FILE) or None
+        if rule.at_rules("keyframes"):
+            return bool(rule.selector)
+        if not (matched := rule.matches(self._tree)):
+            return False
+        media = set(rule.at_rules("media|container"))
+        rivals = (each for each in self._setting(rule.sets) if media.issuperset(each.at_rules("media|container")))
+        return not all(map(is_hidden, self._uncontested(rule, matched, rivals))) or None
+
+    def script_may_match(self, rule: Rule, scripts: str) -> bool:
+        """Whether a script names the classes and ids that the page lacks for a match."""
+        scripts += " ".join(node.text() for node in self._tree.css("script"))
+        for selector in rule.selector.split(","):
+            names = re.findall(r"[.#]([a-z_][\w-]*+)", selector, re.A | re.I)
+            lacking = [name for name in names if not self._tree.css_first(f".{name}, #{name}")]
+            if lacking and all(re.search(rf"""["'` ]{name}["'` ]""", scripts) for name in lacking):
+                return True
+        return False
+
+    def hidden(self) -> Iterator[LexborNode]:
+        """The elements that a rule hides on every screen, and that no rule may show."""
+        for rule in (*self._setting("display"), *self._setting("visibility")):
+            is_plain = not rule.at_rules("media|container|supports")
+            if is_plain and re.match(r"\s*(none|hidden)", rule.declaration.value, re.I):
+                matched = rule.matches(self._tree, _NONE, _NONE)
+                rivals = [each for each in self._setting(rule.sets) if each is not rule] if matched else []
+                # A script may add the class that opens it, as with .modal and .modal.open.
+                if not any(f"{rule.selector}." in each.selector for each in rivals):
+                    yield from self._uncontested(rule, matched, rivals)
+
+    def _setting(self, name: str) -> Iterator[Rule]:
+        return (rule for sheet in self._sheets for rule in sheet.setting.get(name, ()))
+
+    def _uncontested(self, rule: Rule, matched: list[LexborNode], rivals: Iterable[Rule]) -> list[LexborNode]:
+        is_pseudo = bool(_PSEUDO_ELEMENT.search(rule.selector))
+        contested = {
+            node.mem_id
+            for rival in rivals
+            if rival.declaration.value != rule.declaration.value and rival.may_override(rule)
+            if not is_pseudo or _PSEUDO_ELEMENT.search(rival.selector)
+            for node in rival.matches(self._tree, _NONE, _ANY if is_pseudo else _NONE)
+        }
+        inline = re.compile(rf"(?<![\w-]){re.escape(rule.sets)}(-image)?\s*:")
+        contested |= {node.mem_id for node in matched if inline.search(node.attributes.get("style") or "")}
+        return [node for node in matched if node.mem_id not in contested]

@@ -1,0 +1,133 @@
+"""What must not be published: a leak, a blank site or a stand-in. And warnings only where there is something to do."""
+
+import shutil
+
+from tests.support.clients import SLUG
+
+BROKEN = [("broken_reference", "index.html")]
+
+
+def set_layout(site, text):
+    (site.tools.project / "neural-labs.toml").write_text(text)
+
+
+async def test_private_files_block_until_they_are_excluded(site):
+    site.page()
+    site.write("jwt.js", 'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) read(pem)')
+    site.write(".well-known/security.txt", "Contact: a@cafe.example")
+    for path, private, content in (
+        (".env.local", ".env.local", "SECRET=1"),
+        (".git/config", ".git", "[core]"),
+        ("old/.neural-labs/originals/a.jpg", "old/.neural-labs", "x"),
+        (".claude/settings.json", ".claude", "{}"),
+        ("deploy", "deploy", f"-----BEGIN OPENSSH PRIVATE KEY-----\n{'A' * 70}"),
+        ("account.json", "account.json", f'{{"private_key": "-----BEGIN PRIVATE KEY-----\\n{"A" * 64}"}}'),
+    ):
+        site.write(path, content)
+        set_layout(site, "")
+        assert await site.errors() == [("private_file", private)]
+        set_layout(site, site.fix().rpartition(": ")[2])
+        assert await site.findings() == []
+        (site.tools.site / private).rename(site.tools.project / private.replace("/", "-"))
+
+
+async def test_what_is_excluded_is_neither_counted_nor_served(site):
+    site.page("<img alt src=inbox/a.jpg>")
+    site.picture("inbox/a.jpg")
+    set_layout(site, 'exclude = ["inbox/"]')
+    assert await site.findings() == BROKEN
+    assert "exclude" in site.fix()
+
+
+async def test_a_site_with_no_page_blocks(site):
+    shutil.rmtree(site.tools.assets)
+    assert await site.errors() == [("broken_reference", "site")]
+    site.write("index.html", "")
+    assert await site.errors() == [("broken_reference", "site")]
+
+
+async def test_a_build_is_audited_as_the_layout_says(site):
+    html = (await site.tools.add(site.token, "lake"))["html"].replace("assets/", "/shop/assets/")
+    (site.tools.assets / "photo.jpg").unlink()
+    set_layout(site, 'build = "dist"\nurl = "https://cafe.example/shop"')
+    site.write("../dist/index.html", f"<script type=module src=https://cafe.example/shop/app.js></script>{site.credit}")
+    site.write("../dist/app.js", f"document.body.innerHTML = `{html}`")
+    assert await site.errors() == [("broken_reference", "dist/app.js")]
+    assert 'lacks the files of "lake"' in site.fix()
+    shutil.copytree(site.tools.assets, site.tools.project / "dist/assets")
+    assert await site.findings() == []
+    assert site.creator["name"] in await site.credits()
+
+    site.write("../dist/app.js", 'show({src: "media:lake", media: e})')
+    assert await site.errors() == [("broken_reference", "dist/app.js")]
+    site.write("../dist/app.js", "")
+    assert [code for code, _ in await site.findings()] == ["unused"]
+    site.write("../src/Draft.astro", html)
+    assert await site.findings() == []
+
+
+async def test_an_address_of_an_item_that_is_still_in_a_page_blocks(site):
+    await site.tools.ok("site_add_media", project_slug=SLUG, items=[{"download_token": site.token, "name": "lake"}])
+    for markup in '<img alt src="media:lake">', "<style>p { background: url(media:lake) }</style>":
+        site.page(markup)
+        assert await site.findings() == BROKEN
+        assert "site_update_pages" in site.fix()
+
+
+async def test_an_update_of_the_pages_clears_what_is_said_of_stale_markup(site):
+    html = (await site.tools.add(site.token, "lake"))["html"]
+    site.page(html)
+    site.write("menu/index.html", html)
+    items = [{"name": "lake", "replace": True, "aspect": "1:1"}]
+    await site.tools.ok("site_add_media", project_slug=SLUG, items=items)
+    assert {code for code, _ in await site.findings()} == {"broken_reference", "stale_markup"}
+    assert all(finding["fix"].endswith("Call site_update_pages.") for finding in site.audit["findings"])
+    await site.tools.ok("site_update_pages", project_slug=SLUG)
+    assert await site.findings() == []
+
+
+async def test_stand_in_pictures_block_unless_they_are_only_a_fallback(site):
+    for host in "via.placeholder.com", "placehold.co", "picsum.photos", "source.unsplash.com":
+        site.page(f"<img alt src=https://{host}/600><img alt src=https://{host}/300>")
+        assert await site.errors() == [("placeholder", "index.html")]
+        assert await site.findings(ignore=[host]) == []
+    site.write("a.js", "show(`https://picsum.photos/seed/${n}/600`)")
+    site.page("""<img alt src=assets/photo.jpg onerror="this.src='https://placehold.co/600'">""")
+    assert (await site.findings(), site.audit["ok"]) == ([("placeholder", "index.html")], True)
+    site.page("<script src=a.js></script>")
+    assert await site.errors() == [("placeholder", "a.js")]
+
+
+async def test_pictures_from_another_host_are_one_warning_a_host(site):
+    urls = "a.example/1.jpg", "a.example/2.jpg", "b.example/1", "cafe.example/assets/photo.jpg"
+    counter = "<img width=1 height=1 src=https://c.example/count><a href=https://d.example/1.jpg>See</a>"
+    site.page("".join(f"<img alt src=https://{url}>" for url in urls) + counter)
+    assert (await site.findings(), site.audit["ok"]) == ([("remote_media", "index.html")] * 2, True)
+    assert await site.findings(ignore=["a.example", "b.example"]) == []
+
+
+async def test_a_link_to_an_id_that_its_page_lacks(site):
+    site.write("menu.html", "<h2 id=café>Coffee</h2><a name=old></a><script>a.innerHTML = '<p id=\"made\">'</script>")
+    sound = "#", "#top", "#/route", "menu.html#caf%C3%A9", "menu.html#old", "menu.html#made", "menu.html#:~:text=a"
+    for urls, broken in (sound, False), (["#prices"], True), (["menu.html#prices"], True):
+        site.page("".join(f'<a href="{url}">x</a>' for url in urls))
+        assert await site.findings() == [("broken_anchor", "index.html")] * broken
+
+
+async def test_a_missing_folder_is_one_finding(site):
+    site.page("".join(f"<img alt src=images/{number % 3}/{number}.jpg>" for number in range(88)))
+    assert await site.findings() == BROKEN
+    assert site.fix().startswith("site/images/ is missing, and 88 URLs")
+
+
+async def test_weight_is_judged_by_what_a_page_loads(site):
+    for number in range(4):
+        site.picture(f"{number}.png", "PNG", (400, 400))
+    site.picture("gallery/pexels-photo-1234567.png", "JPEG", (1400, 1400))
+    site.page("<img alt src=0.png><a href=1.png>Large</a><a href=2.png>Large</a>")
+    assert await site.findings() == []
+    styled = "<style>p { background: url(1.png) } .absent { background: url(3.png) }</style>"
+    site.page(f"<img alt src=0.png>{styled}<img alt src=2.png srcset='2.png 400w, 3.png 800w'>")
+    assert await site.findings() == [("oversized", "index.html")]
+    assert [f"{number}.png" in site.fix() for number in range(4)] == [True, True, True, False]
+    assert "site_update_pages with adopt" in site.fix()
