@@ -39,7 +39,6 @@ class _Order:
     stop: Fraction
     credit: str
     has_sound: bool
-    may_have_av1: bool
 
 
 class _Clip(NamedTuple):
@@ -50,7 +49,7 @@ class _Clip(NamedTuple):
 
 
 def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xmp: bytes) -> Rendered:
-    """Writes the clip, its poster and, if there is a third of `outputs`, perhaps the AV1."""
+    """Writes the clip, its poster and perhaps the AV1 to `outputs`, in that order."""
     if cut.sound and cut.role == "scrub":
         raise Refusal("A scrub clip never plays, so it cannot have sound. Leave sound out, or give another role.")
     footage = _surveyed(source)
@@ -62,7 +61,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xm
     view, position = video_framing.framed(footage, cut, start, stop, even=True)
     is_audible = isinstance(footage, Recording) and video_sound.is_audible(source, start, stop)
     has_sound = is_audible and bool(cut.sound)
-    clip = _made(_Order(footage, cut, view, start, stop, credit, has_sound, may_have_av1=len(outputs) > 2))
+    clip = _made(_Order(footage, cut, view, start, stop, credit, has_sound))
     outputs[0].write(clip.h264)
     first_picture(io.BytesIO(clip.h264)).save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
     files = [Rendition(".mp4", "video", *view.size), Rendition("-poster.webp", "poster", *view.size)]
@@ -134,22 +133,15 @@ def _made(order: _Order) -> _Clip:
 
 
 def _clip(order: _Order, h264: Movie) -> _Clip:
-    """One pass over the frames serves both encoders and the stills."""
     footage, sound_bytes = order.footage, video_sound.MOST_BYTES_A_SECOND * order.has_sound
     av1 = Encoding.av1(footage, order.view.size) if _is_worth_av1(order) else None
-    encodings = [movie for movie in (h264, av1) if isinstance(movie, Encoding)]
     stills = _Stills() if order.cut.role == "hero" else None
-    kept = h264.trim(sound_bytes)  # A copy is already there.
-    if encodings or stills:
-        with closing(footage.frames(order.start, order.start + kept if kept else order.stop)) as frames:
-            for frame in shown(frames, order.view, footage.colour, "yuv420p"):
-                for taker in filter(None, (*encodings, stills)):
-                    taker.add(frame)
-                if encodings and encodings[0].is_full:
-                    break
-    for encoding in encodings:
-        encoding.add(None)
-    kept = h264.trim(sound_bytes) or kept
+    if isinstance(h264, Encoding):
+        _feed(order, order.stop, [h264, av1, stills], until_full=h264)
+        kept = h264.trim(sound_bytes)
+    else:
+        kept = h264.trim(sound_bytes)
+        _feed(order, order.start + kept if kept else order.stop, [av1, stills], until_full=av1)
     seconds = kept or order.stop - order.start
     sound = video_sound.track(footage.file, order.start, order.start + seconds) if order.has_sound else None
     usual, smaller = h264.finished(order.credit, sound), None
@@ -160,12 +152,26 @@ def _clip(order: _Order, h264: Movie) -> _Clip:
     return _Clip(usual, smaller if is_smaller else None, kept, stills.before(seconds) if stills else [])
 
 
+def _feed(order: _Order, stop: Fraction, takers: list["Encoding | _Stills | None"], until_full: Movie | None) -> None:
+    """One pass over the frames serves all who take them."""
+    if not any(takers):
+        return
+    with closing(order.footage.frames(order.start, stop)) as frames:
+        for frame in shown(frames, order.view, order.footage.colour, "yuv420p"):
+            for taker in filter(None, takers):
+                taker.add(frame)
+            if until_full and until_full.is_full:
+                break
+    for taker in takers:
+        if isinstance(taker, Encoding):
+            taker.add(None)
+
+
 def _is_worth_av1(order: _Order) -> bool:
-    """AV1 is slow to seek in, which is all that a scrub does."""
+    """A scrub does nothing but seek, which is quickest in H.264."""
     samples = order.footage.samples[order.footage.entry(order.start) :]
     return (
-        order.may_have_av1
-        and order.cut.role != "scrub"
+        order.cut.role != "scrub"
         and min(order.view.size) >= _LEAST_SIDE_FOR_AV1
         and sum(sample.size for sample in samples if sample.shown < order.stop) >= _LEAST_BYTES_FOR_AV1
     )

@@ -12,6 +12,7 @@ import av
 from PIL import Image, ImageSequence
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.media import srgb
 from provider_mcp.media.animation import DAMAGE, FORMATS
 from provider_mcp.media.plan import VIDEO_BYTES, Size
 from provider_mcp.media.video_colour import SRGB
@@ -63,7 +64,8 @@ class Animation(Footage):
         """Colours are multiplied by their opacity, so that what is hidden does not show when they are scaled."""
         with _opened(self.file) as image:
             for sample, picture in zip(self.samples, _frames(image), strict=False):
-                frame = av.VideoFrame.from_bytes(picture.convert("RGBA").convert("RGBa").tobytes(), *self.size, "rgba")
+                pixels = srgb.converted(picture.convert("RGBA"), image.info, None).convert("RGBA").convert("RGBa")
+                frame = av.VideoFrame.from_bytes(pixels.tobytes(), *self.size, "rgba")
                 frame.pts, frame.time_base = int(sample.shown / _TICK), _TICK
                 yield frame
 

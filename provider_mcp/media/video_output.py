@@ -10,6 +10,7 @@ import av
 from av.bitstream import BitStreamFilterContext
 from av.video.stream import VideoStream
 
+from provider_mcp.core.errors import Refusal
 from provider_mcp.core.machine import renounce_real_time
 from provider_mcp.media import video_source
 from provider_mcp.media.plan import VIDEO_BYTES, Size
@@ -20,8 +21,9 @@ os.environ["SVT_LOG"] = "1"  # Errors only.
 X264 = {"preset": "veryfast", "crf": "23", "profile": "high", "x264-params": "cpu-independent=1"}
 _X264_SCRUB = X264 | {"crf": "24", "level": "4.0", "g": "10", "sc_threshold": "0", "bf": "0"}
 _X264_THREADS = 4  # Not the number of cores, because the output depends on it.
-# About x264's VMAF. One thread takes an eighth less CPU time than two, and runs beside x264's.
-_SVT_AV1 = {"preset": "8", "crf": "41", "g": "250", "svtav1-params": "lp=1:hierarchical-levels=4"}
+# The CRF gives x264's VMAF on average. Preset 6 saves a tenth more, for half as much time again.
+# One thread takes an eighth less CPU time than two.
+_SVT_AV1 = {"preset": "7", "crf": "42", "g": "250", "svtav1-params": "lp=1:hierarchical-levels=4:enable-qm=1:qm-min=4"}
 _FAST_START = {"movflags": "+faststart"}
 _MOST_RATE = 60
 _PAUSE_SECONDS = 0.1  # With B-frames and such pauses, as in screen recordings, players misjudge a clip's length.
@@ -51,8 +53,10 @@ class Movie:
                 latest, whole = _shown(packet), number
             size += packet.size + _INDEX_BYTES_A_FRAME
             if size + _ends(packet) * sound_bytes_a_second > _ROOM:
+                if not whole:
+                    raise Refusal("The first frame lasts too long to keep its sound. Give a shorter duration_seconds.")
                 del self._packets[whole:]
-                return max(map(_ends, self._packets), default=Fraction(0))
+                return max(map(_ends, self._packets))
         return None
 
     def end_at(self, seconds: Fraction) -> None:
