@@ -9,6 +9,7 @@ from PIL import Image, ImageSequence
 from provider_mcp.core.errors import Refusal
 from provider_mcp.media import animation, video_animation
 from tests.support import clips
+from tests.support.clients import SLUG
 
 TIMES = [40, 500, 20, 130]
 
@@ -111,3 +112,20 @@ def test_one_that_is_cut_off_or_too_large_is_refused(tmp_path):
         clips.cut(tmp_path, body[:-40])
     with pytest.raises(Refusal, match="4 frames of 9000x9000"):
         clips.cut(tmp_path, body[:6] + (9000).to_bytes(2, "little") * 2 + body[10:])
+
+
+async def test_the_tool_tells_a_loop_a_sticker_and_a_still_apart(tools):
+    bodies = {
+        "loop.gif": saved(numbered(), loop=0),
+        "sticker.webp": saved(sticker(), "WEBP"),
+        "still.gif": saved(numbered()[:1], duration=0),
+    }
+    for name, body in bodies.items():
+        (tools.project / name).write_bytes(body)
+    items = [{"source": name, "name": name.partition(".")[0], "alt": "A picture"} for name in bodies]
+    loop, transparent, still = (await tools.ok("site_add_media", project_slug=SLUG, items=items))["items"]
+    assert loop["html"].startswith("<video ")
+    assert '<img src="assets/sticker-animated.webp"' in transparent["html"]
+    assert "still-256.webp" in still["html"]
+    (tools.site / "index.html").write_text(loop["html"] + transparent["html"] + still["html"])
+    assert (await tools.ok("site_media_audit", project_slug=SLUG))["ok"]

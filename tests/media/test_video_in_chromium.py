@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from playwright.async_api import async_playwright
 
+from provider_mcp.media import video
 from tests.support import clips
 from tests.support.parts import need
 
@@ -74,7 +75,9 @@ def files(names):
 
 
 @pytest.mark.parametrize("role", ["content", "scrub"])  # The first copies what it can, and the second encodes all.
-async def test_flat_colours_are_within_5_of_the_source_s(tools, role):
+async def test_flat_colours_are_within_5_of_the_source_s(tools, role, monkeypatch):
+    monkeypatch.setattr(video, "_LEAST_BYTES_FOR_AV1", 0)
+    monkeypatch.setattr(video, "_CLEARLY_SMALLER", 2)
     sources = {
         "untagged-sd": coloured(matrix=6),
         "untagged-576": coloured(matrix=6, size=(1024, 576)),
@@ -96,9 +99,11 @@ async def test_flat_colours_are_within_5_of_the_source_s(tools, role):
         "2020": coloured(gamma(WIDE), (9, 9, 14), "libx265", matrix=9, pixels="yuv420p10le"),
         "p3": coloured(gamma(P3), (6, 12, 1), matrix=6, full=True),
     }
+    tools.assets.mkdir(parents=True)
     for name, body in sources.items():
-        await clips.add(tools, body, name, role)
-    shown = await seen(tools, files(sources))
+        clips.cut(tools.assets, body, name, role=role)
+    av1 = [f"assets/{name}-av1.mp4" for name in ("untagged-sd", "709", "709-full", "601-full") if role == "content"]
+    shown = await seen(tools, files(sources) + av1)
     errors = {path: abs(clips.read_stripes(image) - clips.PATCHES).max() for path, image in shown.items()}
     assert {path: error for path, error in errors.items() if error > 5} == {}
 

@@ -1,4 +1,4 @@
-"""Videos as they really come, through site_add_media."""
+"""Videos as they really come. Those that need no server are cut in this process, which is quicker."""
 
 import io
 import random
@@ -11,6 +11,7 @@ from av.video.frame import PictureType
 from PIL import Image
 
 from provider_mcp.demo.simulator.footage import mp4, panning
+from provider_mcp.media import video_source
 from tests.support import clips
 from tests.support.pictures import with_face
 
@@ -45,16 +46,17 @@ def shown_at(path):
         ((320, 180), {"rotation": -90}, (180, 320)),
     ],
 )
-async def test_it_comes_out_as_a_silent_streamable_loop(tools, web, size, options, expected):
+def test_it_comes_out_as_a_silent_streamable_loop(tmp_path, size, options, expected):
     body = mp4(frames(size), **options)
-    item = await add(tools, web, body)
-    assert f'width="{expected[0]}" height="{expected[1]}"' in item.get("html", item)
-    assert "autoplay muted loop playsinline" in item["html"]
-    assert "note" not in item
-    data = (tools.assets / "clip.mp4").read_bytes()
+    rendered = clips.cut(tmp_path, body)
+    html = clips.html(rendered)
+    assert f'width="{expected[0]}" height="{expected[1]}"' in html
+    assert "autoplay muted loop playsinline" in html
+    assert rendered.note is None
+    data = (tmp_path / "clip.mp4").read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")
     assert b"moof" not in data
-    with av.open(tools.assets / "clip.mp4") as video:
+    with av.open(tmp_path / "clip.mp4") as video:
         (stream,) = video.streams
         assert (stream.codec_context.name, stream.pix_fmt, stream.width, stream.height) == (
             "h264",
@@ -63,13 +65,14 @@ async def test_it_comes_out_as_a_silent_streamable_loop(tools, web, size, option
         )
         assert video.duration / av.time_base == pytest.approx(1.2, abs=0.05)
     times = shown_at(io.BytesIO(body))
-    assert shown_at(tools.assets / "clip.mp4") == pytest.approx([time - times[0] for time in times], abs=0.001)
-    with Image.open(tools.assets / "clip-poster.webp") as poster:
+    assert shown_at(tmp_path / "clip.mp4") == pytest.approx([time - times[0] for time in times], abs=0.001)
+    with Image.open(tmp_path / "clip-poster.webp") as poster:
         assert poster.size == expected
         assert poster.getpixel((10, 10)) == pytest.approx((220, 30, 30), abs=12)
         assert poster.getpixel((poster.width - 10, poster.height - 10)) == pytest.approx((30, 30, 220), abs=12)
 
 
+@pytest.mark.slow
 async def test_a_heavy_video_is_trimmed_without_a_gap_and_says_so(tools, web):
     chance = random.Random(0)
     noise = (Image.frombytes("RGB", (640, 360), chance.randbytes(640 * 360 * 3)) for _ in range(150))
@@ -93,14 +96,14 @@ async def test_a_bad_video_fails_alone(tools, web, damage):
     assert (await tools.add(await tools.token()))["status"] == "added"
 
 
-async def test_a_light_clip_is_copied_and_a_camera_s_heavy_one_is_encoded(tools):
+def test_a_light_clip_is_copied_and_a_camera_s_heavy_one_is_encoded(tmp_path):
     chance = np.random.default_rng(0)
     grain = [av.VideoFrame.from_ndarray(chance.integers(110, 140, (540, 640), "u1"), "yuv420p") for _ in range(8)]
     light, heavy = clips.clip(grain, options={"crf": "34"}), clips.clip(grain, options={"crf": "5"})
-    await clips.add(tools, light, "light")
-    await clips.add(tools, heavy, "heavy")
-    assert pixels(tools.assets / "light.mp4") == pixels(io.BytesIO(light))
-    assert (tools.assets / "heavy.mp4").stat().st_size < len(heavy) / 2
+    clips.cut(tmp_path, light, "light")
+    clips.cut(tmp_path, heavy, "heavy")
+    assert pixels(tmp_path / "light.mp4") == pixels(io.BytesIO(light))
+    assert (tmp_path / "heavy.mp4").stat().st_size < len(heavy) / 2
 
 
 def pixels(path):
@@ -122,11 +125,11 @@ def evenly(numbers, rate=25):
         ({"start_seconds": 2.8, "duration_seconds": 0.23}, range(70, 75)),
     ],
 )
-async def test_a_part_is_exact_to_the_frame(tools, codec, part, numbers):
-    item = await clips.add(tools, clips.clip(clips.numbered(75), codec=codec, container="mov"), **part)
-    assert "note" not in item
-    assert clips.played(tools.assets / "clip.mp4") == evenly(numbers)
-    with Image.open(tools.assets / "clip-poster.webp") as poster:
+def test_a_part_is_exact_to_the_frame(tmp_path, codec, part, numbers):
+    rendered = clips.cut(tmp_path, clips.clip(clips.numbered(75), codec=codec, container="mov"), **part)
+    assert rendered.trimmed_to_seconds is None
+    assert clips.played(tmp_path / "clip.mp4") == evenly(numbers)
+    with Image.open(tmp_path / "clip-poster.webp") as poster:
         assert clips.number_of(poster) == numbers[0]
 
 
@@ -136,54 +139,57 @@ async def test_a_part_outside_the_clip_is_refused_with_its_length(tools, part):
     assert "which is 2 seconds long" in (await clips.add(tools, body, **part))["error"]
 
 
-async def test_what_a_phone_trimmed_away_stays_away(tools):
+def test_what_a_phone_trimmed_away_stays_away(tmp_path):
     body = clips.clip(clips.numbered(40), times=[(n - 10) / 25 for n in range(40)], container="mov")
-    await clips.add(tools, body)
-    assert clips.played(tools.assets / "clip.mp4") == evenly(range(10, 40))
-    with av.open(tools.assets / "clip.mp4") as video:
+    clips.cut(tmp_path, body)
+    assert clips.played(tmp_path / "clip.mp4") == evenly(range(10, 40))
+    with av.open(tmp_path / "clip.mp4") as video:
         assert video.streams.video[0].frames == 30
 
 
-async def test_an_uneven_clip_keeps_its_timing_and_starts_with_the_frame_on_screen(tools):
+def test_an_uneven_clip_keeps_its_timing_and_starts_with_the_frame_on_screen(tmp_path):
     body = clips.clip(
         [clips.numbered(3)[min(n, 2)] for n in range(6)], times=[0, 0.04, 1, 1.1, 1.12, 2], options={"bf": "0"}
     )
-    await clips.add(tools, body, start_seconds=0.5)
-    assert clips.played(tools.assets / "clip.mp4") == [(0, 1), (0.5, 2), (0.6, 2), (0.62, 2), (1.5, 2)]
-    with av.open(tools.assets / "clip.mp4") as video:
+    clips.cut(tmp_path, body, start_seconds=0.5)
+    assert clips.played(tmp_path / "clip.mp4") == [(0, 1), (0.5, 2), (0.6, 2), (0.62, 2), (1.5, 2)]
+    with av.open(tmp_path / "clip.mp4") as video:
         assert video.duration / av.time_base == pytest.approx(1.54, abs=0.01)
 
 
 @pytest.mark.parametrize("trailer", [bytes(3), b"a camera's own notes"])
-async def test_what_follows_a_whole_recording_is_ignored(tools, trailer):
-    await clips.add(tools, clips.clip(clips.numbered(5)) + trailer)
-    assert clips.played(tools.assets / "clip.mp4") == evenly(range(5))
+def test_what_follows_a_whole_recording_is_ignored(tmp_path, trailer):
+    clips.cut(tmp_path, clips.clip(clips.numbered(5)) + trailer)
+    assert clips.played(tmp_path / "clip.mp4") == evenly(range(5))
 
 
-async def test_slow_motion_is_thinned_to_60_frames_a_second(tools):
-    await clips.add(tools, clips.clip(clips.numbered(120), rate=240))
-    assert clips.played(tools.assets / "clip.mp4") == evenly(range(0, 120, 4), 60)
+def test_slow_motion_is_thinned_to_60_frames_a_second(tmp_path):
+    clips.cut(tmp_path, clips.clip(clips.numbered(120), rate=240))
+    assert clips.played(tmp_path / "clip.mp4") == evenly(range(0, 120, 4), 60)
 
 
-async def test_a_long_clip_ends_at_the_bound_on_work_and_its_rest_can_be_had(tools):
-    body = clips.clip([av.VideoFrame.from_ndarray(np.zeros((24, 16), "u1"), "yuv420p")] * 14_500)
-    assert "first 576 seconds" in (await clips.add(tools, body, role="scrub"))["note"]
-    assert "note" not in await clips.add(tools, body, "rest", start_seconds=576)
+def test_a_long_clip_ends_at_the_bound_on_work_and_its_rest_can_be_had(tmp_path, monkeypatch):
+    monkeypatch.setattr(video_source, "MAX_DECODED_FRAMES", 30)
+    body = clips.clip(clips.numbered(40))
+    assert clips.cut(tmp_path, body).trimmed_to_seconds == 1.2
+    assert clips.played(tmp_path / "clip.mp4") == evenly(range(30))
+    assert clips.cut(tmp_path, body, start_seconds=1.2).trimmed_to_seconds is None
 
 
 @pytest.mark.parametrize(
     ("size", "expected"), [((1920, 1080), (1280, 720)), ((540, 960), (404, 720)), ((320, 180),) * 2]
 )
-async def test_scrub_has_a_keyframe_every_ten_frames_and_no_b_frames(tools, size, expected):
-    item = await clips.add(tools, mp4(frames(size, 25)), role="scrub")
-    assert "autoplay" not in item["html"]
-    with av.open(tools.assets / "clip.mp4") as video:
+def test_scrub_has_a_keyframe_every_ten_frames_and_no_b_frames(tmp_path, size, expected):
+    rendered = clips.cut(tmp_path, mp4(frames(size, 25)), role="scrub")
+    assert "autoplay" not in clips.html(rendered, role="scrub")
+    with av.open(tmp_path / "clip.mp4") as video:
         stream = video.streams.video[0]
         assert ((stream.width, stream.height), stream.profile, stream.level) == (expected, "High", 40)
         kinds = "".join(PictureType(frame.pict_type).name for frame in video.decode(stream))
     assert kinds == "IPPPPPPPPPIPPPPPPPPPIPPPP"
 
 
+@pytest.mark.slow
 async def test_an_upright_4k_hdr_clip_is_made_small(tools):
     frame = clips.stripes([[0.5] * 3], (3840, 2160), matrix=9, pixels="yuv420p10le")
     tags = {"colorspace": 9, "color_primaries": 9, "color_trc": 18}
@@ -192,15 +198,15 @@ async def test_an_upright_4k_hdr_clip_is_made_small(tools):
 
 
 @pytest.mark.parametrize("matrix", clips.MATRICES)
-async def test_aspect_and_focus_apply_to_the_upright_picture(tools, matrix):
+def test_aspect_and_focus_apply_to_the_upright_picture(tmp_path, matrix):
     upright = Image.new("RGB", (192, 128), "blue")
     upright.paste("red", (0, 64, 64, 128))
     stored = upright.transpose(clips.MATRICES[matrix]) if clips.MATRICES[matrix] is not None else upright
     frame = av.VideoFrame.from_image(stored).reformat(format="yuv420p")
     body = clips.clip([frame] * 2, prepare=clips.turned(*matrix))
-    for name, aspect, size in ("tall", "1:2", (64, 128)), ("wide", "3:1", (192, 64)):
-        await clips.add(tools, body, name, aspect=aspect, focus=[0.1, 0.9])
-        with Image.open(tools.assets / f"{name}-poster.webp") as poster:
+    for name, aspect, size in ("tall", (1, 2), (64, 128)), ("wide", (3, 1), (192, 64)):
+        clips.cut(tmp_path, body, name, aspect=aspect, focus=(0.1, 0.9))
+        with Image.open(tmp_path / f"{name}-poster.webp") as poster:
             assert poster.size == size
             assert poster.getpixel((32, size[1] - 32)) == pytest.approx((255, 0, 0), abs=5)
             assert poster.getpixel((size[0] - 32, 32)) == pytest.approx((0, 0, 255), abs=5)
@@ -213,15 +219,15 @@ def walking(*places):
 
 
 @pytest.mark.parametrize(("places", "part"), [((570,), {}), ((420, 490, 570), {}), ((570, 70), {"start_seconds": 1.5})])
-async def test_a_crop_keeps_the_face_through_the_part(tools, places, part):
+def test_a_crop_keeps_the_face_through_the_part(tmp_path, places, part):
     def skin(file):
         with av.open(file) as video:
             pictures = [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)]
         return min((picture[..., 0] - picture[..., 2] > 40).sum() for picture in pictures)
 
     body = walking(*places)
-    await clips.add(tools, body, aspect="1:1", **part)
-    assert skin(tools.assets / "clip.mp4") == pytest.approx(skin(io.BytesIO(body)), rel=0.05)
+    clips.cut(tmp_path, body, aspect=(1, 1), **part)
+    assert skin(tmp_path / "clip.mp4") == pytest.approx(skin(io.BytesIO(body)), rel=0.05)
 
 
 async def test_the_face_or_the_focus_sets_the_position_of_an_uncropped_clip(tools):
@@ -292,3 +298,24 @@ def test_rotate_then_crop_then_aspect_and_focus_apply_to_the_upright_picture(tmp
         for red in (4, 4), (20, 60):
             assert poster.getpixel(red) == pytest.approx((255, 0, 0), abs=5)
         assert poster.getpixel((44, 4)) == pytest.approx((0, 0, 255), abs=5)
+
+
+def test_the_advice_on_a_hero_s_text_holds_for_its_brightest_moment(tmp_path):
+    def advice(*greys):
+        return clips.cut(tmp_path, mp4(Image.new("RGB", (160, 90), (grey,) * 3) for grey in greys), role="hero").text
+
+    dark, brightening = advice(*[30] * 20), advice(*[30] * 16, *[170] * 4)
+    assert (dark.color, dark.scrim) == ("white", 0)
+    assert brightening.color == "white"
+    assert brightening.scrim > 0.25
+
+
+async def test_the_tool_gives_av1_sound_and_advice_and_a_replacement_leaves_no_old_av1(tools):
+    item = await clips.add(tools, clips.with_sound(clips.scene()), role="hero")
+    assert item["html"].index("clip-av1.mp4") < item["html"].index("clip.mp4")
+    assert "sound: true" in item["note"]
+    assert item["text"]["color"] in ("white", "black")
+    item = await clips.add(tools, clips.with_sound(clips.clip(clips.numbered(5))), sound=True, rotate=90, replace=True)
+    assert 'width="64" height="256"' in item["html"]
+    assert " controls " in item["html"]
+    assert sorted(path.name for path in tools.assets.iterdir()) == ["clip-poster.webp", "clip.mp4"]
