@@ -4,3 +4,6 @@ once "$parts/builders" "$parts/bin/npm" install --prefix "$parts/builders" --log
 for program in astro vite; do
   launcher "$program" "$parts/builders/node_modules/.bin/$program"
 done
+# Vite compiles JSX by itself, so a React project needs only these.
+once "$parts/react" "$parts/bin/npm" install --prefix "$parts/react" --loglevel=error \
+  --ignore-scripts --no-audit --no-fund --save-exact react@19.3.1 react-dom@19.3.1
