@@ -1,11 +1,11 @@
 """A studio's job, as an agent would do it: build a page, and a day later make the client's changes."""
 
 import json
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from mcp import Client
 from mcp.types import TextContent
 
@@ -23,11 +23,12 @@ PICKS = (
     ("shore", "content", "sunset"),
     ("share", "social", "dawn"),
 )
+_MEDIA_MARKUP = re.compile(r'<\w+ [^<>]*"media[:-][^<>]*>(?:</video>|</ul>)?')  # All that the agent writes of it.
 _OWNERS_SCENES = {"inbox/IMG_4023.jpg": 101, "inbox/IMG_4107.jpg": 108}  # None of them is in the stock.
 
 
 class Agent:
-    """Calls tools, and counts what that costs."""
+    """Calls tools, and counts the characters that it reads and writes."""
 
     def __init__(self, client: Client, quiet: bool = False) -> None:
         self._client = client
@@ -52,7 +53,6 @@ class Site:
         self.project = projects / SLUG
         self.page = self.project / "site/index.html"
         self.page.parent.mkdir(parents=True)
-        self._items: dict[str, Any] = {}
 
     def receive(self, number: int) -> str:
         """The owner sends a photo from a phone, with its position in it."""
@@ -79,8 +79,12 @@ class Site:
             photo = next(photo for photo in photos["results"] if words in photo["alt"])
             items.append({"download_token": photo["downloadToken"], "name": name, "role": role})
         items.append({"download_token": videos["results"][1]["downloadToken"], "name": "lake"})
-        self._paste(await agent.call("site_add_media", project_slug=SLUG, site_url=ADDRESS, items=items))
-        await self._audit(agent)
+        await agent.call("site_add_media", project_slug=SLUG, items=items, markup="none")
+        self.page.write_bytes(files(__package__).joinpath("page.html").read_bytes())
+        if not with_owners_photo:
+            self._drop("cabin")
+        agent.written += sum(map(len, _MEDIA_MARKUP.findall(self.page.read_text(encoding="utf-8"))))
+        await self._update(agent)
         return Path(photos["sheet"])
 
     async def revise(self, agent: Agent) -> None:
@@ -89,21 +93,18 @@ class Site:
         cards = [{"name": item["name"], "aspect": "1:1"} for item in listed["items"] if item["role"] == "card"]
         hero = {"name": "hero", "source": self.receive(1), "alt": "Our cabin by the lake at sunset"}
         items = [item | {"replace": True} for item in (hero, *cards)]
-        added = await agent.call("site_add_media", project_slug=SLUG, items=items)
+        await agent.call("site_add_media", project_slug=SLUG, items=items, markup="none")
         await agent.call("site_remove_media", project_slug=SLUG, names=["shore"])
-        del self._items["shore"]
-        self._paste(added)
-        await self._audit(agent)
+        self._drop("shore")
+        await self._update(agent)
 
-    def _paste(self, added: Any) -> None:
-        # What the template is given is the server's own escaped markup.
-        self._items |= {item["name"]: item for item in added["items"]}
-        template = jinja2.Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
-        html = {name: item["html"] for name, item in self._items.items()}
-        credits = [item["creditHtml"] for item in self._items.values() if "creditHtml" in item]
-        self.page.write_text(template.render(html, credits=credits, text=self._items["hero"]["text"]), encoding="utf-8")
+    def _drop(self, name: str) -> None:
+        """Deletes the line of the page that shows an item."""
+        lines = self.page.read_text(encoding="utf-8").splitlines(keepends=True)
+        kept = (line for line in lines if not re.search(rf"(media:|assets/){name}\b", line))
+        self.page.write_text("".join(kept), encoding="utf-8")
 
-    async def _audit(self, agent: Agent) -> None:
-        audit = await agent.call("site_media_audit", project_slug=SLUG, site_url=ADDRESS)
-        if audit["findings"]:
-            raise Refusal(f"The demo page failed its audit: {audit['findings']}")
+    async def _update(self, agent: Agent) -> None:
+        result = await agent.call("site_update_pages", project_slug=SLUG, site_url=ADDRESS)
+        if result["findings"] or "left" in result:
+            raise Refusal(f"The demo page failed its audit: {result}")

@@ -26,7 +26,7 @@ def demo(command, folder):
     assert "SIMULATED" in done.stdout
     calls, read = re.search(r"(\d+) calls, ([\d,]+) characters read", done.stdout).groups()
     assert int(calls) == 5  # One is for the owner's photos.
-    assert int(read.replace(",", "")) <= 12_500
+    assert int(read.replace(",", "")) <= 8_500
     page = Path(done.stdout.splitlines()[-1].removeprefix("Open the page: "))
     assert page.is_file()
     return page
