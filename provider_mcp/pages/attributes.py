@@ -109,5 +109,4 @@ def _facts(tag: Tag, use: Use) -> dict[str, Value]:
     """A size and words that described an earlier version."""
     file, item = choosing.successor(use), use.item
     values = in_proportion(tag, file.height / file.width, (old.height / old.width for old in item.had(use.ending)))
-    alts = {version.alt for version in item.versions}
-    return values | {name: item.present.alt for name in WORDS if tag.get(name) in alts}
+    return values | {name: item.present.alt for name in WORDS if tag.get(name) in item.alts}

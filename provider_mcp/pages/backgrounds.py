@@ -43,7 +43,8 @@ def _avif_twin(page: Page, finder: Finder, rule: Rule, declaration: Declaration)
     quote_mark = {'"': "'", "'": '"'}.get(rule.tag.attributes["style"].quote) if rule.tag else '"'
     if declaration.name not in _BACKGROUNDS or not quote_mark or CODE in declaration.value:
         return
-    pieces, position, has_avif = [], declaration.span.start, False
+    pieces: list[str] = []
+    position, has_avif = declaration.span.start, False
     for url in declaration.urls:
         if url.function or not (item := finder.addressed(url.url)):
             return

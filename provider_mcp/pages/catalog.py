@@ -43,6 +43,11 @@ class Item:
     def shape(self) -> Shape:
         return shape_of(self.present)
 
+    @property
+    def alts(self) -> set[str]:
+        """A page's alt that is one of these is taken to be the tools' work, and follows the item."""
+        return {version.alt for version in self.versions}
+
     def file(self, ending: str) -> Parts:
         return (*self.stem[:-1], self.stem[-1] + ending)
 

@@ -60,7 +60,7 @@ def is_fillable(page: Page, tag: Tag) -> bool:
 
 def _lists(page: Page) -> Iterator[Tag]:
     """Where one holds another, only the inner one."""
-    tags = [tag for tag in page.tags if CLASS in tag.words("class")]
+    tags = [tag for tag in page.tags if CLASS in tag.words("class") and tag.name not in ("img", "video")]
     for tag, following in zip(tags, [*tags[1:], None], strict=False):
         if not following or following.span.start >= tag.whole.end:
             yield tag

@@ -62,7 +62,7 @@ def _edits(page: Page, finder: Finder, tag: Tag) -> list[Edit]:
         item, stem, sizes = use.item, use.stem, None
     else:
         return []
-    found.alts |= {version.alt for version in item.versions}
+    found.alts |= item.alts
     if item.shape not in _SHAPES.values():
         return []
     if item.shape != shapes[0]:
@@ -107,8 +107,10 @@ def _recognised(finder: Finder, tag: Tag, sources: list[Tag], has_address: bool)
     if (tag, "poster") not in own:  # The author's own poster stays.
         for markup in earlier:
             markup.main.attributes.pop("poster", None)
-    slots = {item.had(endings[0])[0].slot: each for (each, _), endings in own.items() if each is not tag}
-    return Found(tag, slots, earlier, {version.alt for version in item.versions}), first
+    slots: dict[str, Tag] = {
+        item.had(endings[0])[0].slot: each for (each, _), endings in own.items() if each is not tag
+    }
+    return Found(tag, slots, earlier, item.alts), first
 
 
 def _markup(item: Item, elements: list[Element], stem: str) -> Markup:

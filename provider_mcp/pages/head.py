@@ -30,7 +30,7 @@ def share_edits(page: Page, finder: Finder) -> Iterator[Edit]:
         following = (metas[later] for later in range(index + 1, len(metas)))
         for other in takewhile(lambda each: _property(each) != "og:image", following):
             value, written = facts.pop(_property(other), None), other.get("content")
-            is_authors = _property(other) == "og:image:alt" and written not in (old.alt for old in item.versions)
+            is_authors = _property(other) == "og:image:alt" and written not in item.alts
             if value is not None and written is not None and other.is_readable and not is_authors:
                 yield from set_attributes(page, other, {"content": value})
         if addressed:

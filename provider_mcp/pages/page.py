@@ -15,7 +15,10 @@ from provider_mcp.pages.reading.templates import Syntax, without_code
 from provider_mcp.store import content
 from provider_mcp.store.paths import Parts
 
-SERVED: dict[str, Syntax] = {".css": "css"} | dict.fromkeys((".html", ".htm", ".shtml", ".php", ".phtml"), "html")
+SERVED: dict[str, Syntax] = {
+    ".css": "css",
+    **dict.fromkeys((".html", ".htm", ".shtml", ".php", ".phtml"), "html"),
+}
 BUILT: dict[str, Syntax] = {
     ".astro": "astro",
     ".js": "jsx",
@@ -73,7 +76,8 @@ class Page:
 
     def edited(self, edits: Iterable[Edit]) -> "Page":
         """Edits must not overlap. Insertions at one position keep their order."""
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for span, text in sorted(edits, key=lambda edit: edit.span):
             if span.start < position:
                 raise ValueError("edits overlap")

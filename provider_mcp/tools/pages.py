@@ -106,6 +106,9 @@ async def site_update_pages(given: Update, services: Services, progress: Progres
             result = await jobs.join(path, request, work)
     except TimeoutError:
         return Working(note=f"{watch.step}. Work goes on: repeat this call.")
+    except Exception:
+        watches.pop(request, None)
+        raise
     finally:
         watch.listener = no_progress
     watches.pop(request, None)

@@ -110,7 +110,7 @@ class Day:
         page.parent.mkdir(parents=True, exist_ok=True)
         page.write_bytes(text.encode(encoding))
         for is_repeat in False, True:
-            survey = rewrite.survey(self.project, site_url, every_page=False)
+            survey = rewrite.survey(self.project, site_url, adoption=None)
             changes, left = rewrite.rewrite(self.project, survey.site, [tuple(path.split("/"))] * bool(survey.batches))
             assert not (is_repeat and changes), "a second run changed the page"
             for change in changes:
