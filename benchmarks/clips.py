@@ -82,10 +82,10 @@ def _point(path: Path, reference: Sequence[av.VideoFrame]) -> Point:
 
 
 def _write_vmaf(path: Path, reference: Sequence[av.VideoFrame], log: Path) -> None:
-    graph, tick = av.filter.Graph(), Fraction(1)
+    graph, tick, first = av.filter.Graph(), Fraction(1), reference[0]
     vmaf = graph.add("libvmaf", f"log_fmt=json:log_path={log}:n_subsample={SCORED_FRAMES}")
     for side in 0, 1:
-        graph.add_buffer(template=reference[0], time_base=tick).link_to(vmaf, 0, side)
+        graph.add_buffer(None, first.width, first.height, first.format, time_base=tick).link_to(vmaf, 0, side)
     graph.link_nodes(vmaf, graph.add("buffersink")).configure()
     with av.open(str(path)) as video:
         for number, pair in enumerate(zip(video.decode(video=0), reference, strict=True)):

@@ -162,7 +162,7 @@ def _feed(order: _Order, stop: Fraction, takers: list["Encoding | _Stills | None
                 taker.add(frame)
             if until_full and until_full.is_full:
                 break
-    for taker in takers:
+    for taker in filter(None, takers):
         if isinstance(taker, Encoding):
             taker.add(None)
 

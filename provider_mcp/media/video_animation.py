@@ -35,7 +35,8 @@ class Animation(Footage):
     @classmethod
     def survey(cls, file: BinaryIO) -> "Animation":
         """Decodes every frame, since a file may allow for transparency and never use it."""
-        samples, is_transparent, time = [], False, Fraction(0)
+        samples: list[Sample] = []
+        is_transparent, time = False, Fraction(0)
         length = file.seek(0, io.SEEK_END)
         with _opened(file) as image:
             count, size, plays = getattr(image, "n_frames", 1), Size(*image.size), _plays(image)

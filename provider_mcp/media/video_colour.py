@@ -80,7 +80,7 @@ def to_srgb(signal: Values, primaries: int, transfer: int, peak_nits: float = _P
         light = _tone_mapped(light, peak_nits / _WHITE_NITS)
     gamut = np.linalg.solve(_to_xyz(BT709), _to_xyz(_known(primaries, is_hdr=is_hdr)))
     light = np.einsum("...j,ij->...i", light, gamut).clip(0, 1)
-    return np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+    return np.asarray(np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055))
 
 
 def _known(primaries: int, *, is_hdr: bool) -> int:

@@ -1,5 +1,6 @@
 """The AV1 that comes before a clip's H.264, and its sound."""
 
+import io
 import os
 import re
 import subprocess
@@ -95,6 +96,15 @@ def test_the_bytes_do_not_depend_on_the_cores_and_no_thread_takes_a_real_time_pr
         )
     for ending in ".mp4", "-av1.mp4", "-poster.webp":
         assert (tmp_path / f"1{ending}").read_bytes() == (tmp_path / f"64{ending}").read_bytes()
+
+
+def test_damage_midway_in_a_clip_that_would_be_copied_is_refused(tmp_path):
+    body = bytearray(clips.scene())
+    with av.open(io.BytesIO(body)) as file:
+        key = [packet for packet in file.demux() if packet.is_keyframe][4]
+    body[key.pos + 6 : key.pos + key.size] = b"\xff" * (key.size - 6)
+    with pytest.raises(Refusal, match="corrupt"):
+        clips.cut(tmp_path, bytes(body))
 
 
 def test_a_clip_that_an_earlier_release_made_has_its_one_source():
