@@ -15,7 +15,8 @@ from provider_mcp.media.look import unpacked
 _MIN_SHARE, _MOST, _WHOLE = 0.05, 0.55, 0.85  # Of a known picture's area.
 _TIE = 0.02
 _TRIES_EACH, _MISSES = 4, 8
-_SPANS = (0, 1), (0, 0.5), (0.25, 0.75), (0.5, 1)  # Where a piece of a composite is sought, across and down.
+# Where a piece of a composite is sought, across and down: in all of it, in each half and in each third.
+_SPANS = (0, 1), (0, 1 / 2), (1 / 2, 1), (0, 1 / 3), (1 / 3, 2 / 3), (2 / 3, 1)
 
 
 class Known(NamedTuple):
@@ -78,7 +79,7 @@ class Gallery:
         return match.share >= _MOST and not self._shows(ready.picture, match.makers)
 
     def _shows(self, picture: Image.Image, makers: frozenset[str]) -> bool:
-        """Whether plain stock of these makers fills the picture, a half of it or a quarter."""
+        """Whether plain stock of these makers fills the picture, or a tile of it."""
         width, height = picture.size
         boxes = ((x0 * width, y0 * height, x1 * width, y1 * height) for (x0, x1), (y0, y1) in product(_SPANS, repeat=2))
         return any(self._matches(picture.crop(box), only=makers) for box in boxes)
