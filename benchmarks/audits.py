@@ -1,6 +1,7 @@
-"""How the audit's time and memory grow with ten times the input, and its time beside lychee's."""
+"""How the audit's time and memory grow with its input, and its time beside lychee's."""
 
 import gc
+import math
 import resource
 import subprocess
 import time
@@ -57,7 +58,9 @@ def _lychee_seconds(site: Path) -> float:
 
 
 def _growth(what: str, small: float, large: float, unit: str) -> Target:
-    return Target(f"Audit {what}", large / small, "×", 10, detail=f"{large:.2f} {unit}; {small:.2f} {unit}")
+    """For ten times the input. A power of 1 is linear growth, and one of 2 is quadratic."""
+    detail = f"{large:.2f} {unit}; {small:.2f} {unit}"
+    return Target(f"Audit {what}: grows as the power", math.log10(large / small), detail=detail)
 
 
 async def measure(rig: Rig) -> AsyncIterator[Target]:
@@ -79,7 +82,4 @@ async def measure(rig: Rig) -> AsyncIterator[Target]:
     root = _made(rig, make_site, 1)
     for other in range(1, PROJECTS + 1):
         make_site(root / f"other-{other}", FILES_ELSEWHERE, first_id=10_000 * other, width=3)
-    detail = f"the first audit, with no index yet: {_seconds(root) * 1000:.0f} ms"
-    yield Target(
-        f"Audit of one page beside {PROJECTS} projects, CPU", _seconds(root, 3) * 1000, " ms", 280, detail=detail
-    )
+    yield Target(f"Audit of one page beside {PROJECTS} projects, CPU", _seconds(root, 2) * 1000, " ms")

@@ -79,9 +79,11 @@ def make_pages(project: Path, pages: int) -> None:
     chance = random.Random(0)
     for n, path in enumerate(paths):
         words = "Some words about the day, and <em>what</em> is on the menu. " * 4
-        text = "".join(f'<p>{words}<a href="../{other}#{n}">More</a></p>\n' for other in chance.sample(paths, 20))
+        text = "".join(
+            f'<p>{words}<a href="../{other}?from={n}#main">More</a></p>\n' for other in chance.sample(paths, 20)
+        )
         (site / path).parent.mkdir(exist_ok=True)
         (site / path).write_text(
             '<!doctype html><meta charset="utf-8"><title>A page</title><link rel="stylesheet" href="/style.css">'
-            f"<header><nav><ul>{menu}</ul></nav></header><main>{text}{pictures}</main>"
+            f"<header><nav><ul>{menu}</ul></nav></header><main id=main>{text}{pictures}</main>"
         )

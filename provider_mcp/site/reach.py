@@ -58,7 +58,7 @@ class Reach:
         return sure, unsure
 
     def styled(self, page: str, tree: LexborHTMLParser) -> StyledPage:
-        return StyledPage(tree, [self._sheet(path) for path in self._sheets_of(page)])
+        return StyledPage(tree, [self._sheet(path) for path in self._sheets_of(page)], lambda: self.own_scripts(page))
 
     def own_scripts(self, page: str) -> str:
         """The code that a page loads, but for libraries, which name much that the site does not use."""
@@ -88,7 +88,7 @@ class Reach:
                     if loads := bool(found) and styled.loads(rule, references):
                         sure |= dict.fromkeys(found, page)
                         left[source].difference_update(rule.references)
-                    elif loads is None or (found and styled.script_may_match(rule, self.own_scripts(page))):
+                    elif loads is None:
                         unsure |= {place: page for place in found if place not in unsure}
         return sure, {place: page for place, page in unsure.items() if place not in sure}
 

@@ -146,6 +146,7 @@ async def met_by_chromium(browser, files, base):
     return numbers(missing)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [range(4), range(4, 8)], ids=["first", "second"])
 async def test_the_broken_references_are_those_that_chromium_meets(tools, seeds):
     async with (

@@ -190,7 +190,18 @@ async def test_credits_as_people_write_them(site):
         (site.tools.site / path).unlink()
     site.write("app.js", f"render({json.dumps(credit)})")
     assert await site.findings() == [("missing_credit", "assets/old.jpg")]
-    assert "left to a script" in site.fix()
+    site.page("<img alt src=assets/old.jpg><script src=app.js></script>")
+    credit = credit.replace("@old-7", "photo/old-7/")
+    for code, counts in ("render", False), ('h("ul", {className: "media-credits"}).append', True):
+        site.write("app.js", f"{code}({json.dumps(credit)})")
+        assert await site.findings() == [("missing_credit", "assets/old.jpg")] * (not counts)
+
+
+async def test_the_fix_of_a_missing_credit_works_as_written(site):
+    site.write("index.html", image := f"<img alt src={PHOTO}>")
+    assert await site.findings() == [("missing_credit", PHOTO)]
+    site.write("index.html", image + re.search("<ul.*</ul>", site.fix())[0])
+    assert (await site.tools.ok("site_update_pages", project_slug=SLUG))["findings"] == []
 
 
 async def test_a_file_named_as_a_download_is_likely_stock_until_it_is_credited(site):

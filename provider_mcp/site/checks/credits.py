@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from provider_mcp.core.text import clean, listed
 from provider_mcp.media import xmp
@@ -14,28 +15,30 @@ from provider_mcp.site.addresses import Address, outward
 from provider_mcp.site.findings import Problem
 from provider_mcp.site.inventory import Media, credit_key
 from provider_mcp.site.reading import html
+from provider_mcp.site.reading.code import unescaped
 from provider_mcp.site.reading.document import Use
 from provider_mcp.site.survey import Survey
 from provider_mcp.store.records import Record
 
 Target = tuple[str, str]  # A host, and the last name in a path or the number that it ends in.
+_LIST_CLASS = "media-credits"
 _STOCK_CREDIT = re.compile(r"(?:Photo|Video) by (.+) on \w+$")
 _RENDITION = re.compile(r"-\d+\.(avif|webp|jpg)$")
 # A letter or digit of a script that sets words apart: not Thai to Myanmar, Khmer, Chinese, Japanese or Korean.
-_IN_A_WORD = r"[^\W_\u0e00-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff]"
+_LETTER = r"[^\W_\u0e00-\u109f\u1780-\u17ff\u3000-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff]"
+_INSIDE_A_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
 
 
 def check(survey: Survey) -> Iterator[Problem]:
     given = _Given(survey)
-    directory = survey.site.in_project("/")
-    tool = "site_media_credits" + (
-        f' with directory "{directory}"' if survey.site.parts != survey.project.layout.published else ""
-    )
+    remedy = 'Put <ul class="media-credits"></ul> where visitors see it, and call site_update_pages.'
+    if survey.site.parts != survey.project.layout.published:
+        remedy = f'Paste the output of site_media_credits with directory "{survey.site.in_project("/")}" into a page.'
     for record, paths in survey.inventory.held.values():
-        if lack := given.lack(record):
-            fix = f"{lack} Paste the output of {tool} into a page's HTML, where it is not hidden or left to a script."
-            yield survey.problem("missing_credit", sorted(paths, key=lambda path: path not in survey.used), fix)
-    yield from _stale(survey, given, tool)
+        if (lack := given.lack(record)) and not given.is_in_a_component(record):
+            used_first = sorted(paths, key=lambda path: path not in survey.used)
+            yield survey.problem("missing_credit", used_first, f"{lack} {remedy}")
+    yield from _stale(survey, given, remedy)
     yield from _likely_stock(survey, given)
     yield from _named_in_files(survey, given)
 
@@ -54,7 +57,7 @@ def _named_in_files(survey: Survey, given: "_Given") -> Iterator[Problem]:
             yield survey.problem("missing_credit", paths, fix, is_mild=True)
 
 
-def _stale(survey: Survey, given: "_Given", tool: str) -> Iterator[Problem]:
+def _stale(survey: Survey, given: "_Given", remedy: str) -> Iterator[Problem]:
     inventory = survey.inventory
     kept = [record for record, _ in inventory.held.values()]
     kept += (record for media in inventory.media.values() if not media.resembles for _, record in media.replaced)
@@ -66,7 +69,7 @@ def _stale(survey: Survey, given: "_Given", tool: str) -> Iterator[Problem]:
             page: None for each in _targets(record) if each not in told for page in given.linking.get(each, ())
         }:
             told.update(_targets(record))
-            fix = f"The site no longer holds {record.page_url}. Replace the credits with the output of {tool}."
+            fix = f"The site no longer holds {record.page_url}. Delete its credit. {remedy}"
             yield survey.problem("stale_credit", pages, fix)
 
 
@@ -80,9 +83,8 @@ def _likely_stock(survey: Survey, given: "_Given") -> Iterator[Problem]:
                 runs = ("-".join(words[start:end]) for end in range(len(words) + 1) for start in range(end))
                 if linked.isdisjoint(filter(None, runs)):
                     media_id = (re.findall(r"\d{5,}", name) or re.findall(r"\d+", name))[0]
-                    pages[path] = marks.page_url.format(
-                        kind="video" if "video" in media.holds else "photo", id=media_id
-                    )
+                    kind = "video" if media.holds.startswith("video/") else "photo"
+                    pages[path] = marks.page_url.format(kind=kind, id=media_id)
         if pages:
             search = f"{marks.provider}_search_photos or _videos"
             fix = f"It is named like a download from {marks.title}, and has no record or credit. Link to its page, "
@@ -129,6 +131,16 @@ class _Given:
     def shows(self, name: str) -> bool:
         return any(_shows(self._read(page)[0], name) for page in self._pages)
 
+    def is_in_a_component(self, record: Record) -> bool:
+        """Whether an app renders the credit, in the list that site_update_pages fills."""
+        name, page = _words_in_code(_name(record)), _words_in_code(record.page_url or "")
+        return any(_shows(text, name) and page in text for text in self._lists)
+
+    @cached_property
+    def _lists(self) -> list[str]:
+        texts = (documents.text(self._survey.site, script) for script in self._survey.scripts)
+        return [_words_in_code(text[text.index(_LIST_CLASS) :]) for text in texts if _LIST_CLASS in text]
+
     def _links_to(self, provider: str, hosts: set[str]) -> bool:
         """A link to a creator's profile is not one to the provider, unless it says so."""
         profiles = set(_targets_of(map(attribution.creator_url, self._survey.inventory.records)))
@@ -159,12 +171,18 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", clean(text, len(text))).casefold().replace("’", "'")
 
 
+def _words_in_code(text: str) -> str:
+    """Without punctuation, which each bundler escapes in its own way."""
+    return " ".join(re.findall(r"\w+", _folded(unescaped(text))))
+
+
 def _shows(text: str, name: str) -> bool:
-    """Whether a page's text has `name` as whole words: "Ana" is not in "Banana". A tag may fall anywhere in it."""
-    words = (f"{html.TAG_MARK}*".join(map(re.escape, word)) for word in _folded(name).split())
-    phrase = f"[ {html.TAG_MARK}]+".join(words)
-    inside_a_word = f"(?<={_IN_A_WORD}){_IN_A_WORD}"
-    return bool(re.search(f"(?!{inside_a_word}){phrase}(?!{inside_a_word})", text))
+    """Whether folded text has `name` as whole words: "Ana" is not in "Banana"."""
+    name, start = _folded(name), -1
+    while (start := text.find(name, start + 1)) >= 0:
+        if not (_INSIDE_A_WORD.match(text, start) or _INSIDE_A_WORD.match(text, start + len(name))):
+            return True
+    return False
 
 
 def _targets(record: Record) -> list[Target]:

@@ -23,7 +23,7 @@ _LEADING_IMPORT = re.compile(
 )
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     """`text` without the escapes of JavaScript, JSON and HTML."""
     if "\\" in text:
         text = _ESCAPE.sub(lambda escape: escape[4] or chr(int(escape[1] or escape[2] or escape[3], 16)), text)
@@ -33,7 +33,7 @@ def _unescaped(text: str) -> str:
 def note_mentions(document: Document, text: str) -> None:
     if "." not in text and "/" not in text:
         return
-    text = _unescaped(text)
+    text = unescaped(text)
     for found in _LEFT_OPEN.finditer(text):
         if folder := _FOLDER.match(text[max(0, found.start() - 100) : found.start()][::-1]):
             document.beginnings.add(f"/{folder[0][::-1]}{found[1]}")

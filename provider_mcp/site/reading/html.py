@@ -13,7 +13,6 @@ from provider_mcp.site.reading.code import note_imports, note_mentions
 from provider_mcp.site.reading.document import Document, Reference, Use
 from provider_mcp.site.reading.nesting import check_nesting
 
-TAG_MARK = "\ufffc"  # Stands in a page's text where a tag was.
 Attributes = dict[str, str | None]
 _USES: dict[str, dict[str, Use]] = {  # By attribute, then element.
     "href": {"a": Use.LINK, "area": Use.LINK, "image": Use.MEDIA, "use": Use.FILE, "feImage": Use.MEDIA},
@@ -99,7 +98,9 @@ def seen(tree: LexborHTMLParser, hidden_by_rules: Iterable[LexborNode]) -> tuple
         if node.tag not in ("html", "body"):  # These are hidden only until the page has loaded.
             node.decompose(recursive=False)
     links = [(node.attributes["href"] or "", node.text().strip() or _label(node)) for node in tree.css("a[href]")]
-    return tree.root.text(separator=TAG_MARK) if tree.root else "", [link for link in links if link[1]]
+    # The text comes twice, since a tag may part two words or fall inside one.
+    text = f"{tree.root.text(separator=' ')} {tree.root.text()}" if tree.root else ""
+    return text, [link for link in links if link[1]]
 
 
 def _label(link: LexborNode) -> str:

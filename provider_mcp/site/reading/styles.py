@@ -5,7 +5,7 @@ This is not the cascade. Where the order of sheets or layers would decide, the a
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -58,6 +58,12 @@ class Rule:
         return selector
 
     @cached_property
+    def names(self) -> list[list[str]]:
+        """For each selector of its list, classes and ids that a page needs for a match."""
+        selectors = re.sub(r"\[[^\]]*+\]", "", self.selector).split(",")
+        return [re.findall(r"[.#]([a-z_][\w-]*+)", each.partition("(")[0], re.A | re.I) for each in selectors]
+
+    @cached_property
     def strengths(self) -> list[tuple[bool, int, int, int]]:
         """For each selector of its list, its importance and roughly its specificity."""
         is_important = self.declaration.value.rstrip().lower().endswith("important")
@@ -83,11 +89,6 @@ class Rule:
     def at_rules(self, kind: str) -> tuple[str, ...]:
         return tuple(opening for opening in self.declaration.within if re.match(rf"@[\w-]*({kind})", opening, re.I))
 
-    def matches(self, page: LexborHTMLParser, states: str = _ANY, pseudo_elements: str = _ANY) -> list[LexborNode]:
-        with suppress(SelectolaxError):  # Browsers drop a rule whose selector they cannot read.
-            return page.css(_STATE.sub(states, _PSEUDO_ELEMENT.sub(pseudo_elements, self.selector)) or _NONE)
-        return []
-
     def may_override(self, other: "Rule") -> bool:
         if self.at_rules("layer") != other.at_rules("layer"):
             return bool(other.at_rules("layer")) or max(self.strengths)[0]
@@ -112,47 +113,56 @@ class Sheet:
 
 
 class StyledPage:
-    def __init__(self, tree: LexborHTMLParser, linked: Sequence[Sheet]) -> None:
+    def __init__(self, tree: LexborHTMLParser, linked: Sequence[Sheet], linked_code: Callable[[], str]) -> None:
         self.own = Sheet("\n".join(node.text() for node in tree.css("style:not([media=print])")))
-        self._tree, self._sheets = tree, [*linked, self.own]
+        self._tree, self._sheets, self._linked_code = tree, [*linked, self.own], linked_code
 
     def loads(self, rule: Rule, missing: Collection[Reference]) -> bool | None:
         """Whether the browser fetches a rule's URLs, or None if that is unsure."""
         if rule.defines:
             users = (user for sheet in self._sheets for user in sheet.naming(rule.defines))
-            if not any(user.matches(self._tree) for user in users):
+            if not any(self._matches(user) for user in users):
                 return False
         if rule.sets == "src":  # Only when every face of the family is missing is it sure that a missing one is used.
             faces = (each for each in self._setting("src") if each.defines == rule.defines)
             return all(each in missing for face in faces for each in face.references if each.use is Use.FILE) or None
         if rule.at_rules("keyframes"):
             return bool(rule.selector)
-        if not (matched := rule.matches(self._tree)):
-            return False
+        if not (matched := self._matches(rule)):
+            # A script may add the classes that it quotes.
+            lacking = ({*names} - self._words for names in rule.names)
+            return None if any(names and names <= self._quoted for names in lacking) else False
         media = set(rule.at_rules("media|container"))
         rivals = (each for each in self._setting(rule.sets) if media.issuperset(each.at_rules("media|container")))
         return not all(map(is_hidden, self._uncontested(rule, matched, rivals))) or None
-
-    def script_may_match(self, rule: Rule, scripts: str) -> bool:
-        """Whether a script names the classes and ids that the page lacks for a match."""
-        scripts += " ".join(node.text() for node in self._tree.css("script"))
-        for selector in rule.selector.split(","):
-            names = re.findall(r"[.#]([a-z_][\w-]*+)", selector, re.A | re.I)
-            lacking = [name for name in names if not self._tree.css_first(f".{name}, #{name}")]
-            if lacking and all(re.search(rf"""["'` ]{name}["'` ]""", scripts) for name in lacking):
-                return True
-        return False
 
     def hidden(self) -> Iterator[LexborNode]:
         """The elements that a rule hides on every screen, and that no rule may show."""
         for rule in (*self._setting("display"), *self._setting("visibility")):
             is_plain = not rule.at_rules("media|container|supports")
             if is_plain and re.match(r"\s*(none|hidden)", rule.declaration.value, re.I):
-                matched = rule.matches(self._tree, _NONE, _NONE)
+                matched = self._matches(rule, _NONE, _NONE)
                 rivals = [each for each in self._setting(rule.sets) if each is not rule] if matched else []
                 # A script may add the class that opens it, as with .modal and .modal.open.
                 if not any(f"{rule.selector}." in each.selector for each in rivals):
                     yield from self._uncontested(rule, matched, rivals)
+
+    def _matches(self, rule: Rule, states: str = _ANY, pseudo_elements: str = _ANY) -> list[LexborNode]:
+        if rule.selector and any(self._words.issuperset(names) for names in rule.names):
+            with suppress(SelectolaxError):  # Browsers drop a rule whose selector they cannot read.
+                return self._tree.css(_STATE.sub(states, _PSEUDO_ELEMENT.sub(pseudo_elements, rule.selector)))
+        return []
+
+    @cached_property
+    def _words(self) -> set[str]:
+        """Those of the page's classes and ids, which rule out most selectors quickly."""
+        values = (node.attributes.get(name) or "" for name in ("class", "id") for node in self._tree.css(f"[{name}]"))
+        return set(re.findall(r"[\w-]+", " ".join(values), re.A))
+
+    @cached_property
+    def _quoted(self) -> set[str]:
+        code = " ".join(node.text() for node in self._tree.css("script")) + self._linked_code()
+        return set(re.findall(r"""["'`]([\w-]+)(?=["'` ])""", code))
 
     def _setting(self, name: str) -> Iterator[Rule]:
         return (rule for sheet in self._sheets for rule in sheet.setting.get(name, ()))
@@ -164,7 +174,7 @@ class StyledPage:
             for rival in rivals
             if rival.declaration.value != rule.declaration.value and rival.may_override(rule)
             if not is_pseudo or _PSEUDO_ELEMENT.search(rival.selector)
-            for node in rival.matches(self._tree, _NONE, _ANY if is_pseudo else _NONE)
+            for node in self._matches(rival, _NONE, _ANY if is_pseudo else _NONE)
         }
         inline = re.compile(rf"(?<![\w-]){re.escape(rule.sets)}(-image)?\s*:")
         contested |= {node.mem_id for node in matched if inline.search(node.attributes.get("style") or "")}
