@@ -14,6 +14,7 @@ from playwright.async_api import Browser, Route
 ORIGIN = "https://site.test"
 PHONE = {"viewport": {"width": 390, "height": 844}, "device_scale_factor": 3, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
+_MOST_PAUSES = 12
 _BLOCK, _VISIBLE_DIFFERENCE = 8, 24  # In pixels, and in levels of 255.
 
 # Slide shows stay on their first slide, and chance is the same in each visit.
@@ -42,9 +43,11 @@ _SCROLL = """async () => {
   scrollTo({top: 0, behavior: "instant"});
   await pause();
 }"""
-_FINISH_ANIMATIONS = """() => document.getAnimations().forEach(animation => {
-  try { animation.finish() } catch { animation.cancel() }
-})"""
+# A screenshot would not wait for an image that is decoded in the background.
+_FINISH = """() => {
+  for (const image of document.images) image.decoding = "sync";
+  for (const animation of document.getAnimations()) try { animation.finish() } catch { animation.cancel() }
+}"""
 _ELEMENTS = """() => [...document.querySelectorAll("body, body :not(script, style, link, source)")].map(element => {
   const styles = [null, "::before", "::after"].map(part => getComputedStyle(element, part).backgroundImage);
   const backgrounds = [...styles.join().matchAll(/url\\("(.*?)"\\)/g)].map(found => found[1]);
@@ -93,9 +96,12 @@ async def visit(browser: Browser, site: Path, screen: dict[str, Any], path: str 
             await route.fulfill(status=404)
 
     async def settle() -> None:
-        count = -1
-        while count != len(seen.loaded):
-            count = len(seen.loaded)
+        """Until nothing more is loaded and no text changes, as that of a counter does."""
+        state = None
+        for _ in range(_MOST_PAUSES):
+            earlier, state = state, (len(seen.loaded), await page.evaluate("document.body.innerText"))
+            if state == earlier:
+                return
             await page.wait_for_timeout(700)
 
     async with await browser.new_context(**screen, service_workers="block") as context:
@@ -111,7 +117,7 @@ async def visit(browser: Browser, site: Path, screen: dict[str, Any], path: str 
             await page.evaluate(action)
         await page.evaluate(_SCROLL)
         await settle()
-        await page.evaluate(_FINISH_ANIMATIONS)
+        await page.evaluate(_FINISH)
         for name, width, height, urls in await page.evaluate(_ELEMENTS):
             shown = [_path(url) for url in urls if url.startswith(ORIGIN) and _path(url) in seen.pictures]
             seen.elements.append(Element(name, width, height, shown))

@@ -100,7 +100,7 @@ async def test_no_image_is_made_lazy_where_a_script_waits_for_them_all(site):
     [
         ("only a script names it", "<script src=a.js></script>", {"a.js": "show('img/bread.png')"}),
         ("has alternatives that its author chose", '<picture><source srcset="x.webp">IMAGE</picture>', {}),
-        ("has alternatives that its author chose", '<img src="img/bread.png" srcset="img/bread.png 2x">', {}),
+        ("has alternatives that its author chose", '<p style="background:image-set(url(img/bread.png) 2x)">', {}),
         ("a script or style depends on its name", "IMAGE<style>img[src$='.png']{width:9px}</style>", {}),
         ("a script or style depends on its name", "IMAGE<script>a.src.replace('bread','toast')</script>", {}),
         ("template code shapes its tag", '<img src="img/bread.png" <?= $more ?>>', {}),

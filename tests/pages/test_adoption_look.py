@@ -105,6 +105,14 @@ async def test_an_authors_srcset_keeps_its_sizes(site, compare):
     assert await compare(body) == {"assets/a-828.avif"}
 
 
+async def test_densities_and_untrue_widths_keep_their_sizes(site, compare):
+    site.photo("site/img/wide.png", (2400, 200))
+    site.photo("site/img/b.png", (500, 200))
+    body = """<section><img src="img/b.png" srcset="img/a.png 2x"><img srcset="img/wide.png 800w" sizes="100px">
+        <picture><img src="img/b.png"></picture></section>"""
+    assert await compare(body) == {"assets/a-1000.avif", "assets/wide-1920.avif", "assets/b-500.avif"}
+
+
 async def test_a_browser_that_cannot_show_avif_gets_the_webp(site, compare):
     update = site.updated
 

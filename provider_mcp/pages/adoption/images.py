@@ -66,7 +66,7 @@ class Images:
         written = "src", "sizes", "style", "loading", "onerror", *_SRCSETS
         if not tag.is_readable or any(tag.get(name) is None for name in written if name in tag.attributes):
             return Reason.TEMPLATE
-        if any(each.name == "picture" for each in islice(first_screen.ancestors(tag), 2)):
+        if tag.parent and any(each.name == "source" for each in tag.parent.children):
             return Reason.HAS_ALTERNATIVES
         urls = " ".join(tag.get(name) or "" for name in ("src", *_LAZY_SRC))
         return Reason.NAME_MATTERS if any(test in urls for test in self._habits.url_tests) else None
@@ -114,26 +114,45 @@ class Images:
         return changes
 
     def _with_own_srcset(self, tag: Tag, name: str, sources: dict[str, Found]) -> Changes:
-        """The author's `sizes` already settles the natural size, so the item's widths can take the others' place."""
+        """The author's `sizes` already settles the natural size, so one item's widths can take the copies' place."""
         finder = self._finder
         written = uses.candidates(tag.get(name) or "")
-        candidates = {found: width for url, width in written if (found := finder.find(url))}
-        largest = max(candidates, key=lambda found: found.size.width, default=None)
-        if not largest or not all(
-            width == f"{found.size.width}w" and _has_shape_of(largest, found) for found, width in candidates.items()
-        ):
-            for found in (*candidates, *sources.values()):
-                finder.leave(found, Reason.HAS_ALTERNATIVES)
+        candidates = [(found, width) for url, width in written if (found := finder.find(url))]
+        if not candidates:
             return {}
+        largest = max((found for found, _ in candidates), key=lambda found: found.size.width)
+        if not all(width == f"{found.size.width}w" and _has_shape_of(largest, found) for found, width in candidates):
+            return self._one_by_one(tag, name, sources)
         if not (replacement := finder.take(largest, tag.get("alt"), needs_webp=self._habits.forbids_inline_code)):
             return {}
         changes: Changes = {name: _srcset(largest, replacement)}
-        for found in (*candidates, *sources.values()):
-            preload = {"href": largest.url_of(replacement.widest), "imagesrcset": changes[name]}
-            self.preloads[found.parts] = preload | {"imagesizes": tag.get("sizes")}
+        preload = {"href": largest.url_of(replacement.widest), "imagesrcset": changes[name]}
+        self.preloads |= {found.parts: preload | {"imagesizes": tag.get("sizes")} for found, _ in candidates}
         same = (source for source, found in sources.items() if _has_shape_of(largest, found))
         changes |= dict.fromkeys(same, largest.url_of(replacement.webp))
         return changes | _fallback(tag, largest, replacement)
+
+    def _one_by_one(self, tag: Tag, name: str, sources: dict[str, Found]) -> Changes:
+        """Candidates with densities, several shapes or untrue widths each get an item, at the same natural size."""
+        fallback: Changes = {}
+
+        def candidate(url: str, descriptor: str = "") -> str:
+            nonlocal fallback
+            found, stated = self._finder.find(url), re.fullmatch(r"(\d{1,6})w", descriptor)
+            if found and found.size.width > WIDEST and not stated:
+                self._finder.leave(found, Reason.FULL_SIZE)
+            elif found and (new := self._finder.take(found, tag.get("alt"), self._habits.forbids_inline_code)):
+                url, fallback = found.url_of(new.widest), fallback or _fallback(tag, found, new)
+                if stated:
+                    descriptor = f"{round(int(stated[1]) * new.widest.width / found.size.width)}w"
+            return f"{url} {descriptor}".strip()
+
+        changes: Changes = {source: candidate(found.url) for source, found in sources.items()}
+        written = uses.candidates(tag.get(name) or "")
+        listed = [candidate(*each) for each in written]
+        if listed != [" ".join(each).strip() for each in written]:
+            changes[name] = ", ".join(listed)
+        return {key: value for key, value in changes.items() if value != tag.get(key)} | fallback
 
     def _can_hold_code(self, tag: Tag) -> bool:
         is_scripted = not any(each.name == "noscript" for each in first_screen.ancestors(tag))
@@ -185,7 +204,7 @@ def _on_load(width: int, release: str = "") -> str:
 
 def _fallback(tag: Tag, found: Found, replacement: Replacement) -> Changes:
     """For a browser that cannot show AVIF. The author's own handler runs only if the WebP fails too."""
-    if replacement.webp in replacement.widths:
+    if replacement.webp in replacement.widths or "data-media-fallback" in tag.attributes:
         return {}
     return {"data-media-fallback": found.url_of(replacement.webp), "onerror": _ON_ERROR + (tag.get("onerror") or "")}
 
