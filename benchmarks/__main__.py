@@ -8,7 +8,20 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import audits, encoding, every_tool, faces, job, leads, load, page, searches, start, takeover_growth
+from benchmarks import (
+    audits,
+    clips,
+    encoding,
+    every_tool,
+    faces,
+    job,
+    leads,
+    load,
+    page,
+    searches,
+    start,
+    takeover_growth,
+)
 from benchmarks.rig import Rig
 from benchmarks.table import Target, print_table
 from tests.support.simulator import Simulator
@@ -21,6 +34,7 @@ TARGETS = {
     "load": load.measure,
     "encoding": encoding.measure,
     "faces": faces.measure,
+    "clips": clips.measure,
     "page": page.measure,
     "audits": audits.measure,
     "adoption": takeover_growth.measure,

@@ -23,7 +23,7 @@ from ssimulacra2 import compute_ssimulacra2
 
 from benchmarks.photos import PARTS
 from benchmarks.table import Target, print_table
-from benchmarks.takeover_browser import DESKTOP, PHONE, Visit, changed_share, replaced, resized, visit
+from benchmarks.takeover_browser import DESKTOP, PHONE, Visit, changed_share, launch, replaced, resized, visit
 from provider_mcp.demo.launch import COMMAND, scratch_environment
 from provider_mcp.media.decode import flattened
 
@@ -198,7 +198,7 @@ async def run(sites: Path, scratch: Path, only: str) -> None:
             yield trials[-1].row()
 
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = await launch(playwright, shutil.which("chromium"))
         everything: list[Trial] = []
         for group, names in SITES.items():
             if chosen := [name for name in names if only in f"{group} {name}"]:

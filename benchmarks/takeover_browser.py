@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 from PIL import Image
-from playwright.async_api import Browser, Route
+from playwright.async_api import Browser, Playwright, Route
 
 ORIGIN = "https://site.test"
 PHONE = {"viewport": {"width": 390, "height": 844}, "device_scale_factor": 3, "is_mobile": True}
@@ -43,9 +43,7 @@ _SCROLL = """async () => {
   scrollTo({top: 0, behavior: "instant"});
   await pause();
 }"""
-# A screenshot would not wait for an image that is decoded in the background.
-_FINISH = """() => {
-  for (const image of document.images) image.decoding = "sync";
+_FINISH_ANIMATIONS = """() => {
   for (const animation of document.getAnimations()) try { animation.finish() } catch { animation.cancel() }
 }"""
 _ELEMENTS = """() => [...document.querySelectorAll("body, body :not(script, style, link, source)")].map(element => {
@@ -75,6 +73,11 @@ class Visit:
     @property
     def picture_bytes(self) -> int:
         return sum(self.pictures.values())
+
+
+async def launch(playwright: Playwright, chromium: str | None) -> Browser:
+    """Without the flag, a screenshot does not wait for large images to be decoded."""
+    return await playwright.chromium.launch(executable_path=chromium, args=["--disable-checker-imaging"])
 
 
 async def visit(browser: Browser, site: Path, screen: dict[str, Any], path: str = "", action: str = "") -> Visit:
@@ -117,7 +120,7 @@ async def visit(browser: Browser, site: Path, screen: dict[str, Any], path: str 
             await page.evaluate(action)
         await page.evaluate(_SCROLL)
         await settle()
-        await page.evaluate(_FINISH)
+        await page.evaluate(_FINISH_ANIMATIONS)
         for name, width, height, urls in await page.evaluate(_ELEMENTS):
             shown = [_path(url) for url in urls if url.startswith(ORIGIN) and _path(url) in seen.pictures]
             seen.elements.append(Element(name, width, height, shown))

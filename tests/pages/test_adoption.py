@@ -150,6 +150,23 @@ async def test_a_policy_against_inline_code_gets_a_plain_webp(site, where):
     assert html == page('<img src="assets/bread-640.webp" alt="">', head)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<img id="main" src="URL" alt=""><script>document.querySelector("#main").src = next()</script>',
+        '<img src="URL" alt="" onload="fade(this)">',
+        '<video poster="URL"></video>',
+        '<p style="background:url(URL) <?= position() ?>">',
+        '<p style="background:var(--shade),url(URL)">',
+        '<p style="background:url(URL)"><script>p.style.backgroundImage.slice(5, -2)</script>',
+    ],
+)
+async def test_a_url_that_code_depends_on_becomes_one_webp(site, body):
+    old_photo(site, size=(300, 200))
+    html = await site.updated(page(body.replace("URL", "img/bread.png")), adopt=True)
+    assert html == page(body.replace("URL", "assets/bread-300.webp"))
+
+
 async def test_a_replacement_reaches_each_use_of_an_adopted_item(site):
     old_photo(site)
     site.write("site/css/a.css", "p{background:url(../img/bread.png) 0/cover}")

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.async_api import async_playwright
 
-from benchmarks.takeover_browser import DESKTOP, PHONE, changed_share, resized, visit
+from benchmarks.takeover_browser import DESKTOP, PHONE, changed_share, launch, resized, visit
 from tests.support.parts import need
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
@@ -46,7 +46,7 @@ async def compare(site, tmp_path):
 
     site.photo("site/img/a.png", (1000, 300))
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=need("chromium"))
+        browser = await launch(playwright, need("chromium"))
         yield compared
         await browser.close()
 
@@ -81,7 +81,8 @@ async def test_a_script_can_still_read_and_swap_a_src(site, compare):
     site.photo("site/img/c.png", (600, 200))
     body = f'<section>{IMAGE}{IMAGE}{TEXT * 6}<img src="img/b.png">{IMAGE}<img></section>'
     swaps = """const [first, second, thumbnail, last, lightbox] = document.images;
-        first.src = "img/c.png"; second.src = lightbox.src = thumbnail.src; last.setAttribute("src", "img/c.png")"""
+        first.onload = () => {}; first.src = "img/c.png";
+        second.src = lightbox.src = thumbnail.src; last.setAttribute("src", "img/c.png")"""
     assert not await compare(body, action=swaps) & {"img/a.png", "img/b.png"}
 
 

@@ -10,7 +10,7 @@ from provider_mcp.pages.adoption.finding import WIDEST, Finder, Found
 from provider_mcp.pages.adoption.habits import may_style, scales, selectors_of
 from provider_mcp.pages.adoption.plan import Habits, Reason
 from provider_mcp.pages.page import Edit
-from provider_mcp.pages.reading.nodes import CssUrl, Declaration, Rule, Tag
+from provider_mcp.pages.reading.nodes import CODE, CssUrl, Declaration, Rule, Tag
 from provider_mcp.store.paths import Parts
 
 _PROPERTIES = "background", "background-image"
@@ -67,10 +67,12 @@ class Backgrounds:
         return Reason.FULL_SIZE if found.size.width > _WIDEST_UNSCALED and not is_scaled else None
 
     def _must_be_plain(self, rule: Rule, declaration: Declaration) -> bool:
-        """With `var()`, an old browser would not drop the second declaration. Scripts that parse one expect `url()`."""
+        """Whether the declaration must stay a single one, with `url()`."""
         is_unquoted = bool(rule.tag and not rule.tag.attributes["style"].quote)
+        has_code = CODE in declaration.value  # It would run twice.
+        # An old browser cannot tell that it should drop such a second declaration.
         is_variable = declaration.name.startswith("--") or "var(" in declaration.value
-        return is_unquoted or is_variable or self._finder.habits.parses_backgrounds
+        return is_unquoted or has_code or is_variable or self._finder.habits.parses_backgrounds
 
     def _edited(self, declaration: Declaration, edits: list[Edit]) -> str:
         text, start = self._finder.page.written(declaration.span), declaration.span.start

@@ -11,6 +11,8 @@ from provider_mcp.pages.urls import Urls
 
 _WAITS_FOR_IMAGES = re.compile(r"document\.images\b|(?:img|image)\w{0,9}\.complete\b|imagesLoaded", re.I)
 _PARSES_BACKGROUNDS = re.compile(r"""(?:replace|split)\(\s*["'/]\^?url\\?\(|slice\(\s*[45]\s*,\s*-[12]\s*\)""")
+_SETS_SRC = re.compile(r"""\.src\s{0,9}=[^=]|["']src["']\s{0,9},""")
+_LOOKED_UP_ID = re.compile(r"""(?:getElementById\(\s*["'`]|["'`]#)([\w-]+)""")
 _SCRIPT_URL_TEST = re.compile(
     r"""src["')]{0,2}\s{0,9}(?:\.(?:replace|split|includes|endsWith|indexOf|match)\(|[!=]==?)\s*["'`/]\\?([\w.-][\w./-]+)"""
 )
@@ -25,6 +27,8 @@ _SCALED = re.compile(r"cover|contain|\d(?:%|px|r?em|v[wh])")
 def note_script(habits: Habits, script: str) -> None:
     habits.waits_for_images |= bool(_WAITS_FOR_IMAGES.search(script))
     habits.parses_backgrounds |= bool(_PARSES_BACKGROUNDS.search(script))
+    if _SETS_SRC.search(script):
+        habits.swapped_ids.update(_LOOKED_UP_ID.findall(script))
     tests = (*_SCRIPT_URL_TEST.findall(script), *_SELECTOR_URL_TEST.findall(script))
     habits.url_tests.update(test for test in tests if len(test) > 2 and not test.startswith("http"))
 

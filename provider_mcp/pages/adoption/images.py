@@ -26,14 +26,16 @@ _EAGER_IMAGES = 3
 _ICON_WIDTH = 300
 _NARROWEST_COVER = 828  # `sizes="auto"` knows a box's width alone, and a picture that covers a tall box needs more.
 
-# The chosen file becomes the only candidate, at the density that gives the old natural width. Each later load checks
-# whether a script has put another picture in `src`.
+# The chosen file becomes the only candidate, at the density that gives the old natural width. Each load also checks
+# whether a script has put another picture in `src`. That check is a listener too, since the script may take `onload`.
+# The handlers have no quotes or braces, which an attribute would hold as character references.
 _ON_LOAD = (
-    r"let end=/-(\d+)\.(avif|webp)$/,file=end.exec(currentSrc);"
-    "if(file&&sizes!='WIDTHpx'){srcset=currentSrc+' '+file[1]+'w';sizes='WIDTHpx';RELEASE}"
-    "if(srcset&&src.replace(end,'')!=currentSrc.replace(end,''))srcset=''"
+    r"let end=/-(\d+)\.(avif|webp)$/,file=end.exec(currentSrc),"
+    "check=()=>!srcset||src.replace(end,``)==currentSrc.replace(end,``)||(srcset=``);"
+    "if(file)if(sizes!=`{width}px`)srcset=currentSrc+` `+file[1]+`w`,sizes=`{width}px`,"
+    "{release}addEventListener(`load`,check);check()"
 )
-_ON_ERROR = "if(currentSrc.endsWith('.avif')){srcset='';return src=dataset.mediaFallback}"
+_ON_ERROR = "if(currentSrc.endsWith(`.avif`))return srcset=``,src=dataset.mediaFallback;"
 
 
 class Images:
@@ -54,7 +56,7 @@ class Images:
             return {}
         if srcset := next((name for name in _SRCSETS if "." in (tag.get(name) or "").partition("data:")[0]), None):
             changes = self._with_own_srcset(tag, srcset, sources)
-        elif any(name in tag.attributes for name in _LAZY_SRC) or not self._can_hold_code(tag):
+        elif self._is_set_by_script(tag) or not self._can_hold_code(tag):
             changes = self._as_webp(tag, sources)
         else:
             changes = self._responsive(tag, sources["src"]) if sources else {}
@@ -95,11 +97,11 @@ class Images:
     def _keeping_size(self, tag: Tag, found: Found) -> Changes:
         """Until the file is there, containment holds the image's place. It is not exact in flex layout, so it ends."""
         width, height = found.size
-        style, release = f"contain:size;contain-intrinsic-size:{width}px {height}px", "style.contain=''"
-        own = tag.get("style")
+        style, release = f"contain:size;contain-intrinsic-size:{width}px {height}px", "style.contain=``,"
         if not self._is_styled(tag, self._habits.shaping, "aspect"):
-            style, release = f"{style};aspect-ratio:auto {width}/{height}", "style.contain=style.aspectRatio=''"
-        return {"style": f"{style};{own}" if own else style, "onload": _on_load(width, release)}
+            style, release = f"{style};aspect-ratio:auto {width}/{height}", f"style.aspectRatio={release}"
+        own = tag.get("style")
+        return {"style": f"{style};{own}" if own else style, "onload": _ON_LOAD.format(width=width, release=release)}
 
     def _as_webp(self, tag: Tag, sources: dict[str, Found]) -> Changes:
         """For an address that a script will use in its own way, and for a tag that can hold no handler."""
@@ -110,7 +112,7 @@ class Images:
                 changes[name] = url
                 self.preloads[found.parts] = {"href": url}
                 if found.size.width > WIDEST:
-                    changes["onload"] = _on_load(found.size.width)
+                    changes["onload"] = _ON_LOAD.format(width=found.size.width, release="")
         return changes
 
     def _with_own_srcset(self, tag: Tag, name: str, sources: dict[str, Found]) -> Changes:
@@ -154,9 +156,12 @@ class Images:
             changes[name] = ", ".join(listed)
         return {key: value for key, value in changes.items() if value != tag.get(key)} | fallback
 
+    def _is_set_by_script(self, tag: Tag) -> bool:
+        return tag.get("id") in self._habits.swapped_ids or any(name in tag.attributes for name in _LAZY_SRC)
+
     def _can_hold_code(self, tag: Tag) -> bool:
-        is_scripted = not any(each.name == "noscript" for each in first_screen.ancestors(tag))
-        return is_scripted and not self._habits.forbids_inline_code and "onload" not in tag.attributes
+        is_in_noscript = any(each.name == "noscript" for each in first_screen.ancestors(tag))
+        return not (is_in_noscript or self._habits.forbids_inline_code or "onload" in tag.attributes)
 
     def _may_be_large(self, tag: Tag) -> bool:
         found = self._finder.find(tag.get("src"))
@@ -196,10 +201,6 @@ def is_image_preload(tag: Tag) -> bool:
 
 def _srcset(found: Found, replacement: Replacement, least: int = 0) -> str:
     return ", ".join(f"{found.url_of(file)} {file.width}w" for file in replacement.widths if file.width >= least)
-
-
-def _on_load(width: int, release: str = "") -> str:
-    return _ON_LOAD.replace("WIDTH", str(width)).replace("RELEASE", release)
 
 
 def _fallback(tag: Tag, found: Found, replacement: Replacement) -> Changes:

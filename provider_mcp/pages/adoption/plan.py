@@ -111,6 +111,7 @@ class Habits:
     waits_for_images: bool = False
     parses_backgrounds: bool = False
     url_tests: set[str] = field(default_factory=set)  # Text that a script or selector looks for in a `src`.
+    swapped_ids: set[str] = field(default_factory=set)  # Those that a script looks up, if it also sets a `src`.
     hashed_sheets: set[Parts] = field(default_factory=set)
     covering: Selectors = field(default_factory=dict)  # The selectors that set `object-fit: cover`.
     shaping: Selectors = field(default_factory=dict)  # Those that set `aspect-ratio`.
