@@ -25,7 +25,10 @@ def owed(project: Project) -> list[Credit]:
     assets = f"/{layout.in_site(layout.assets)}/"
     for folder in dict.fromkeys((layout.site, layout.published)):
         if not folder or stat_of(project, folder):
-            with open_published(project, "/".join(folder)) as site:
+            # A build can lie inside the site's folder, as Jekyll's does.
+            holds_build = layout.published != folder == layout.published[: len(folder)]
+            exclude = (*layout.exclude, f"/{layout.in_site(layout.published)}") if holds_build else None
+            with open_published(project, "/".join(folder), exclude, is_strict=False) as site:
                 for origin, paths in Inventory(project, site).held.values():
                     if folder == layout.site or not all(path.startswith(assets) for path in paths):
                         origins.append(origin)

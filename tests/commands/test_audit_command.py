@@ -19,7 +19,7 @@ def test_the_options_of_the_audit_and_the_credits(run, tmp_path):
 @pytest.mark.slow
 def test_update(run, tmp_path):
     (project := tmp_path / "My_Site").mkdir()
-    (project / "neural-labs.toml").write_text('site = "."')
+    (project / "neural-labs.toml").write_text('site = "."\nexclude = [".neural-labs"]')
     (page := project / "index.html").write_text(text := '<!doctype html><ul class="media-credits"><li>Old</li></ul>')
 
     def update(*options):

@@ -63,7 +63,9 @@ def test_the_page_in_chromium(address, width, hero, wide):
 
         assert held
         cards = {f"{name}-480.avif" for name in ("morning", "evening", "night")}
-        assert set(fetched) == {"", f"hero-{hero}.avif", f"cabin-{wide}.avif", "lake.mp4", "lake-poster.webp"} | cards
+        assert (
+            set(fetched) == {"", f"hero-{hero}.avif", f"cabin-{wide}.avif", "lake-av1.mp4", "lake-poster.webp"} | cards
+        )
         assert (failed, page.evaluate("window.shift"), page.evaluate("document.body.scrollHeight")) == ([], 0, height)
         assert page.evaluate("document.documentElement.scrollWidth") == width
         credits = page.locator(".media-credits a[href^='https://www.pexels.com/@']").all()

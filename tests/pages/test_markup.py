@@ -1,6 +1,7 @@
 """What an update writes into a page. Every case also checks that a second run changes nothing."""
 
 import re
+import shutil
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
@@ -259,3 +260,14 @@ def test_vue_keeps_a_branch_next_to_its_condition(first):
     first.build()
     text = first('<p v-if="a" /><img v-else src="media:card" :alt="b">', "src/a.vue")
     assert text.startswith('<p v-if="a" /><picture v-else><source') and " alt=" not in text
+
+
+@pytest.mark.parametrize("layout", ['build = "dist"', 'site = "."\nassets = "site/assets"\nbuild = "dist"'])
+def test_a_stale_build_does_not_keep_the_credit_of_a_removed_item(first, layout):
+    (first.project / "neural-labs.toml").write_text(layout)
+    (first.project / "other.png").unlink()
+    served = "dist/site" if "." in layout else "dist"
+    shutil.copytree(first.project / "site", first.project / served)
+    assert "<li>" in first('<ul class="media-credits"></ul>')
+    shutil.rmtree(first.project / "site/assets/our café")
+    assert first('<ul class="media-credits"><li>Old</li></ul>') == '<ul class="media-credits"></ul>'
