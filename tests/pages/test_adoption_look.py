@@ -58,6 +58,11 @@ async def test_images_keep_their_sizes_in_every_layout(compare):
     assert loaded and all(name.endswith(".avif") for name in loaded)
 
 
+async def test_the_rounded_heights_of_small_files_do_not_add_up(site, compare):
+    site.photo("site/img/a.png", (1000, 301))
+    assert await compare(TEXT + IMAGE * 20, "img {width: 150px; display: block}") == {"assets/a-480.avif"}
+
+
 async def test_backgrounds_keep_their_tiles_sprites_and_sizes(site, compare):
     site.photo("site/img/wide.png", (2400, 200))
     site.photo("site/img/huge.png", (3000, 300))

@@ -30,10 +30,16 @@ _NARROWEST_COVER = 828  # `sizes="auto"` knows a box's width alone, and a pictur
 # whether a script has put another picture in `src`. That check is a listener too, since the script may take `onload`.
 # The handlers have no quotes or braces, which an attribute would hold as character references.
 _ON_LOAD = (
-    r"let end=/-(\d+)\.(avif|webp)$/,file=end.exec(currentSrc),"
-    "check=()=>!srcset||src.replace(end,``)==currentSrc.replace(end,``)||(srcset=``);"
+    r"let shape,css,end=/-(\d+)\.(avif|webp)$/,file=end.exec(currentSrc),"
+    "check=()=>!srcset||src.replace(end,``)==currentSrc.replace(end,``)||(srcset={on_swap}``);"
     "if(file)if(sizes!=`{width}px`)srcset=currentSrc+` `+file[1]+`w`,sizes=`{width}px`,"
     "{release}addEventListener(`load`,check);check()"
+)
+# A file's height is rounded, which adds up down a page. So the old shape stays in force, unless the author's CSS gives
+# another, or the image has padding or a border, which the shape could include.
+_KEEP_SHAPE = (
+    "shape=style.aspectRatio.slice(5),style.aspectRatio=``,css=getComputedStyle(this),"
+    "style.aspectRatio=/^0px0pxauto/.test(css.padding+css.borderWidth+css.aspectRatio)?shape:``,"
 )
 _ON_ERROR = "if(currentSrc.endsWith(`.avif`))return srcset=``,src=dataset.mediaFallback;"
 
@@ -98,10 +104,13 @@ class Images:
         """Until the file is there, containment holds the image's place. It is not exact in flex layout, so it ends."""
         width, height = found.size
         style, release = f"contain:size;contain-intrinsic-size:{width}px {height}px", "style.contain=``,"
+        on_swap = ""
         if not self._is_styled(tag, self._habits.shaping, "aspect"):
-            style, release = f"{style};aspect-ratio:auto {width}/{height}", f"style.aspectRatio={release}"
+            style += f";aspect-ratio:auto {width}/{height}"
+            release, on_swap = release + _KEEP_SHAPE, "style.aspectRatio="
+        handler = _ON_LOAD.format(width=width, release=release, on_swap=on_swap)
         own = tag.get("style")
-        return {"style": f"{style};{own}" if own else style, "onload": _ON_LOAD.format(width=width, release=release)}
+        return {"style": f"{style};{own}" if own else style, "onload": handler}
 
     def _as_webp(self, tag: Tag, sources: dict[str, Found]) -> Changes:
         """For an address that a script will use in its own way, and for a tag that can hold no handler."""
@@ -112,7 +121,7 @@ class Images:
                 changes[name] = url
                 self.preloads[found.parts] = {"href": url}
                 if found.size.width > WIDEST:
-                    changes["onload"] = _ON_LOAD.format(width=found.size.width, release="")
+                    changes["onload"] = _ON_LOAD.format(width=found.size.width, release="", on_swap="")
         return changes
 
     def _with_own_srcset(self, tag: Tag, name: str, sources: dict[str, Found]) -> Changes:
