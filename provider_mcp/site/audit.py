@@ -38,4 +38,4 @@ def audit(
             *unused.check(survey),
             *(elsewhere.check(survey, projects_root) if projects_root else ()),
         ]
-        return summarise(problems)
+        return summarise(problems, site.sizes.values())

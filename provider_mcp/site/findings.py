@@ -1,11 +1,11 @@
 """The audit's result: one finding for each cause, errors first. docs/audit.md describes each code."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from provider_mcp.core.models import Model, Result
-from provider_mcp.core.text import clean, listed
+from provider_mcp.core.text import clean, listed, megabytes
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: dict[str, Severity] = {
@@ -72,6 +72,8 @@ class Audit(Result):
     how_to_get_the_rest = "Errors come first: fix these and audit again."
 
     ok: bool
+    files: int | None = None  # What the folder holds, since hosts cap both.
+    bytes: int | None = None
     findings: list[Finding]
 
     def report(self) -> str:
@@ -82,10 +84,11 @@ class Audit(Result):
             f"{each.severity}: {each.code}: {each.path}{f' ({each.count} places)' * (each.count > 1)}\n    {each.fix}"
             for each in self.findings
         ]
+        lines += [f"Files: {self.files:,}. Size: {megabytes(self.bytes)}."] if self.bytes else []
         return "\n".join([*lines, f"Audit {'passed' if self.ok else 'failed'}: {totals or 'no findings'}."])
 
 
-def summarise(problems: Iterable[Problem]) -> Audit:
+def summarise(problems: Iterable[Problem], sizes: Collection[int]) -> Audit:
     findings = [
         Finding(
             code=each.code,
@@ -99,7 +102,7 @@ def summarise(problems: Iterable[Problem]) -> Audit:
     order = list(SEVERITIES)
     findings.sort(key=lambda each: (each.severity != "error", order.index(each.code), each.path, each.fix))
     ok = all(finding.severity != "error" for finding in findings)
-    return Audit(ok=ok, findings=findings)
+    return Audit(ok=ok, files=len(sizes), bytes=sum(sizes), findings=findings)
 
 
 def _folded(problems: Iterable[Problem]) -> Iterator[Problem]:

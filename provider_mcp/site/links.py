@@ -87,7 +87,7 @@ class Links:
         users: dict[str, dict[str, None]] = defaultdict(dict)
         meant: dict[str, list[str]] = {}
         for source, document in self.documents.items():
-            loose = set(document.mentions)
+            loose = {text for text in document.mentions if not text.endswith((*formats.PAGES, *formats.CODE))}
             for _, (address, path, file) in self.followed[source]:
                 if file:
                     users[file][source] = None

@@ -33,10 +33,12 @@ class Reach:
     @cached_property
     def loaded(self) -> set[str]:
         """The pages and their parts, and every file that they refer to or name, at any remove."""
+        followed: set[str] = set()
 
         def onward(source: str) -> Iterator[str]:
             yield from self._referred_to(source, *Use)
-            for text in self._links.documents[source].mentions:
+            for text in self._links.documents[source].mentions - followed:
+                followed.add(text)
                 yield from self._links.named_like(text)
 
         return set(self._closure([*self.pages, *self._links.parts], onward))

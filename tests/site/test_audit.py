@@ -117,6 +117,8 @@ async def test_what_counts_as_a_credit(site):
         (f"<script>/* {site.credit} */</script>", False),
         (f"<div hidden>{site.credit}</div>", False),
         (f'<div style="display: none">{site.credit}</div>', False),
+        (f"<style>p {{ visibility: hidden }}</style>{site.credit}", False),
+        (f"<style>p {{ visibility: hidden }}</style><script>reveal()</script>{site.credit}", True),
         (f"<noscript>{site.credit}</noscript>", False),
         (f"<style>footer .small {{ display: none }}</style><footer><div class=small>{site.credit}</div>", False),
         (

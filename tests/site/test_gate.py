@@ -37,6 +37,8 @@ async def test_what_is_excluded_is_neither_counted_nor_served(site):
     set_layout(site, 'exclude = ["inbox/"]')
     assert await site.findings() == BROKEN
     assert "exclude" in site.fix()
+    sizes = [(site.tools.site / name).stat().st_size for name in ("index.html", "assets/photo.jpg")]
+    assert (site.audit["files"], site.audit["bytes"]) == (2, sum(sizes))
 
 
 async def test_a_site_with_no_page_blocks(site):
@@ -91,7 +93,7 @@ async def test_stand_in_pictures_block_unless_they_are_only_a_fallback(site):
         site.page(f"<img alt src=https://{host}/600><img alt src=https://{host}/300>")
         assert await site.errors() == [("placeholder", "index.html")]
         assert await site.findings(ignore=[host]) == []
-    site.write("a.js", "show(`https://picsum.photos/seed/${n}/600`)")
+    site.write("a.js", "a||b;show(`https://picsum.photos/seed/${n}/600`)")
     site.page("""<img alt src=assets/photo.jpg onerror="this.src='https://placehold.co/600'">""")
     assert (await site.findings(), site.audit["ok"]) == ([("placeholder", "index.html")], True)
     site.page("<script src=a.js></script>")

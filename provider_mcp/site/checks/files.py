@@ -1,5 +1,6 @@
 """What is wrong with a file by itself, whether or not a page loads it: it is private, or its bytes have changed."""
 
+import json
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,9 +29,8 @@ def check(survey: Survey, keys: KeyFinder) -> Iterator[Problem]:
                 fix = "Remove the API key from this file, and tell the operator to replace the key."
                 yield survey.problem("leaked_key", [path], fix)
     if private:
-        names = listed([path[1:] for path in private], 20)
-        fix = f"Never publish {names}. Move each out, or leave it out of the upload and list it in neural-labs.toml:"
-        yield survey.problem("private_file", private, f'{fix} exclude = ["{next(iter(private))[1:]}"]')
+        fix = "Never publish these. Move them out, or leave them out of the upload and add them to neural-labs.toml:"
+        yield survey.problem("private_file", private, f"{fix} exclude = {json.dumps([*private][:20])}")
     yield from _located(survey)
     for path in sorted(inventory.unchecked):
         fix = "A picture or clip here could not be examined, so it may owe a credit or hold a location. Save it anew."

@@ -17,12 +17,11 @@ from provider_mcp.store.records import is_at
 
 _MAX_HOPS = 5
 _WHOLE_PATH = re.compile(r"(/[\w-][\w.-]*){2,}")
-_A_FILE = re.compile(r"\.(?!s?html?$|xhtml$|php$|aspx?$)[a-z]\w{1,3}$", re.I)  # Other than a page.
+_DOWNLOADS = (*formats.MEDIA, ".svg", ".pdf", ".zip", ".docx", ".mp3")  # A link to one of these is not to a page.
+UNWRITTEN = Fault("broken_reference", "media:", "No browser can load {}. Call site_update_pages first.", is_breach=True)
 
 
 class Judge:
-    UNWRITTEN = Fault("broken_reference", "media:", "No browser can load {}. Call site_update_pages, before any build.")
-
     def __init__(self, survey: Survey, ignore: Sequence[str]) -> None:
         self._survey, self._site, self._links = survey, survey.site, survey.links
         self._ignore = [re.sub(r"^https?://", "", each.strip()).removeprefix("www.") for each in ignore]
@@ -48,6 +47,7 @@ class Judge:
     def named_by_a_script(self, address: Address) -> Fault | None:
         """Scripts name local addresses for many reasons, but a picture on a development server is a slip."""
         is_media = content.extension(address.path) in formats.MEDIA or address.host == "images.unsplash.com"
+        is_media &= "{" not in address.path  # As the tiles of a map have.
         destination = self._links.destination(address, is_page=False)
         is_local = address.is_private or not destination.address.host
         if is_local and not (":" in address.host and is_media):
@@ -57,15 +57,11 @@ class Judge:
     def of_a_path_in_code(self, url: str) -> tuple[Fault | None, bool]:
         """Also whether the fault is sure, as it is for an item's file. Any other path may be a part of a longer one."""
         address = None if url.startswith("../") else resolve(url, Address("", "/"))  # A bundler has followed "../".
-        if not address or address.host:
-            return None, False
-        home = self._links.home.path
-        path = address.path.removeprefix(home[:-1])
+        path = address.path.removeprefix(self._links.home.path[:-1]) if address and not address.host else ""
         is_likely = content.extension(url) in formats.MEDIA or "/".join(path.split("/")[:2]) in self._site.folders
         if path in self.items or (is_likely and _WHOLE_PATH.fullmatch(url) and not self._links.named_like(url)):
-            return self.fault(
-                Use.FILE, self._links.destination(Address("", home + path[1:]), False)
-            ), path in self.items
+            destination = self._links.destination(Address("", self._links.home.path + path[1:]), is_page=False)
+            return self.fault(Use.FILE, destination), path in self.items
         return None, False
 
     def _fault(self, use: Use, destination: Destination) -> Fault | None:
@@ -93,7 +89,7 @@ class Judge:
     def _missing(self, use: Use, destination: Destination) -> Fault | None:
         """For a URL on the site that no file has."""
         address, path, _ = destination
-        is_page = use in AS_A_PAGE and not _A_FILE.search(address.path)
+        is_page = use in AS_A_PAGE and not address.path.lower().endswith(_DOWNLOADS)
         # Above its base path, the host's own home page is not this site's.
         if (not path and address.path == "/") or self._is_served(destination._replace(file=None), is_page):
             return None
@@ -189,8 +185,10 @@ class Judge:
             return "leads through a symlink, which is not followed. Put the real file there."
         if near := self._links.misspelt(path):
             return f"does not exist, but {self._site.show(near)} does. Hosts tell case and accents apart: match it."
-        if path.rstrip("/") in {"", *self._site.folders}:
+        if path == "/" or path.rstrip("/") in self._site.folders:
             return "is a folder with no index.html. Add one, or correct the URL."
         if len(same := self._links.named_like(address.path)) == 1 and "/index." not in path:
+            if path.endswith(same[0]):
+                return f"does not exist. Write {same[0]}, or give site_url if the site is served below that path."
             return f"does not exist. Add the file, or correct the URL; {self._site.show(same[0])} has that name."
         return "does not exist. Add the file or correct the URL; if the host serves it, add it to ignore."

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from provider_mcp.core.text import clean, listed
 from provider_mcp.site import documents
 from provider_mcp.site.addresses import outward
-from provider_mcp.site.checks.judge import Judge
+from provider_mcp.site.checks.judge import UNWRITTEN, Judge
 from provider_mcp.site.findings import SEVERITIES, Fault, Problem
 from provider_mcp.site.reach import Place
 from provider_mcp.site.reading.document import Reference, Use
@@ -15,7 +15,7 @@ from provider_mcp.site.survey import Survey
 
 _MANY_IN_A_FOLDER = 3
 # The code before an address that is only a fallback, or is in a comment.
-_NOT_IN_USE = re.compile(r"(?:onerror|['\"]error['\"])[^<]*\Z|(?:\|\||\?\?)\s*\S*\Z|^\s*(?://|/?\*).*\Z", re.I | re.M)
+_NOT_IN_USE = re.compile(r"""(?:error[^<]*src\s*=|\|\||\?\?)\s*\\?["'`]\w*:?\Z|\n\s*(?://|/?\*).*\Z""", re.I)
 
 
 def check(survey: Survey, ignore: Sequence[str]) -> Iterator[Problem]:
@@ -27,7 +27,7 @@ def check(survey: Survey, ignore: Sequence[str]) -> Iterator[Problem]:
                 faults[source, reference] = fault
         for reference in survey.documents[source].references:
             if reference.url.startswith("media:"):
-                faults[source, reference] = judge.UNWRITTEN
+                faults[source, reference] = UNWRITTEN
     met, possible = reach.met(place for place in faults if not judge.has_stand_in(*place))
     sure = {place: fault for place, fault in faults.items() if place in met or fault.is_breach}
     unsure = {place: fault for place, fault in faults.items() if place in possible}
@@ -63,7 +63,7 @@ def _in_code(survey: Survey, judge: Judge) -> Iterator[tuple[str, str, Fault, bo
                 yield source, url, fault, is_sure
     addresses = {f"media:{record.item}" for record in judge.items.values()}
     for script in survey.scripts:
-        yield from ((script, url, judge.UNWRITTEN, True) for url in documents.items_in(survey.site, script, addresses))
+        yield from ((script, url, UNWRITTEN, True) for url in documents.items_in(survey.site, script, addresses))
 
 
 def _is_in_use(survey: Survey, source: str, url: str) -> bool:
@@ -77,15 +77,11 @@ def _with_missing_folders(faults: dict[Place, Fault]) -> dict[Place, Fault]:
     for (_, reference), fault in faults.items():
         if fault.folder:
             causes[fault.folder].setdefault(fault.cause, fault.fix.replace("{}", _shown(reference), 1))
-    common = {
-        folder: Fault(
-            "broken_reference",
-            folder,
-            f"{folder}/ is missing, and {len(fixes)} URLs lead into it. For example, {next(iter(fixes.values()))}",
-        )
-        for folder, fixes in causes.items()
-        if len(fixes) >= _MANY_IN_A_FOLDER
-    }
+    common = {}
+    for folder, fixes in causes.items():
+        if len(fixes) >= _MANY_IN_A_FOLDER:
+            fix = f"{folder}/ is missing, and {len(fixes)} URLs lead into it. For example, {next(iter(fixes.values()))}"
+            common[folder] = Fault("broken_reference", folder, fix)
     return {place: common.get(fault.folder, fault) for place, fault in faults.items()}
 
 

@@ -24,6 +24,7 @@ _OTHER_BROWSERS = re.compile(r"(?<![\w-])-(moz|ms|o)-|\\9")
 _STATES = r":(?:hover|active|focus[\w-]*|visited|target|checked|open|placeholder-shown|(?:in)?valid|fullscreen)\b"
 _STATE = re.compile(rf":not\({_STATES}\)|(?<![\\:]){_STATES}", re.I)
 _PSEUDO_ELEMENT = re.compile(r"(?<!\\):(?::(?!-(?:moz|ms|o)-)[\w-]++|(?:before|after|first-l(?:ine|etter))\b)", re.I)
+_IDS_CLASSES_TAGS = "#", r"[.\[]|:+", r"(?:^|[\s>+~])\w"
 _ANY, _NONE = ":is(*)", ":not(*)"
 
 
@@ -64,18 +65,11 @@ class Rule:
         return [re.findall(r"[.#]([a-z_][\w-]*+)", each.partition("(")[0], re.A | re.I) for each in selectors]
 
     @cached_property
-    def strengths(self) -> list[tuple[bool, int, int, int]]:
+    def strengths(self) -> list[tuple[int, ...]]:
         """For each selector of its list, its importance and roughly its specificity."""
         is_important = self.declaration.value.rstrip().lower().endswith("important")
-        return [
-            (
-                is_important,
-                each.count("#"),
-                len(re.findall(r"[.\[]|:+", each)),
-                len(re.findall(r"[\s>+~]\w", f" {each}")),
-            )
-            for each in self.selector.split(",")
-        ]
+        selectors = self.selector.split(",")
+        return [(is_important, *(len(re.findall(kind, each)) for kind in _IDS_CLASSES_TAGS)) for each in selectors]
 
     @cached_property
     def defines(self) -> str:
@@ -91,7 +85,7 @@ class Rule:
 
     def may_override(self, other: "Rule") -> bool:
         if self.at_rules("layer") != other.at_rules("layer"):
-            return bool(other.at_rules("layer")) or max(self.strengths)[0]
+            return bool(other.at_rules("layer") or max(self.strengths)[0])
         may_be_later = self.sheet is not other.sheet or self.place > other.place
         return (max(self.strengths), may_be_later) > (min(other.strengths), False)
 
@@ -137,14 +131,15 @@ class StyledPage:
         return not all(map(is_hidden, self._uncontested(rule, matched, rivals))) or None
 
     def hidden(self) -> Iterator[LexborNode]:
-        """The elements that a rule hides on every screen, and that no rule may show."""
-        for rule in (*self._setting("display"), *self._setting("visibility")):
-            is_plain = not rule.at_rules("media|container|supports")
-            if is_plain and re.match(r"\s*(none|hidden)", rule.declaration.value, re.I):
-                matched = self._matches(rule, _NONE, _NONE)
-                rivals = [each for each in self._setting(rule.sets) if each is not rule] if matched else []
-                # A script may add the class that opens it, as with .modal and .modal.open.
-                if not any(f"{rule.selector}." in each.selector for each in rivals):
+        """The elements that a rule hides on every screen, and that no rule or script may show."""
+        # Scripts use visibility to reveal things as they scroll into view.
+        properties = ["display"] if self._tree.css_first("script") else ["display", "visibility"]
+        for rule in (rule for name in properties for rule in self._setting(name)):
+            hides = re.match(r"\s*(none|hidden)", rule.declaration.value) and not rule.at_rules("media|container")
+            if hides and (matched := self._matches(rule, _NONE, _NONE)):
+                rivals = list(self._setting(rule.sets))
+                can_open = any(f"{rule.selector}." in each.selector for each in rivals)  # As .modal with .modal.open.
+                if not can_open and all(map(self._quoted.isdisjoint, rule.names)):
                     yield from self._uncontested(rule, matched, rivals)
 
     def _matches(self, rule: Rule, states: str = _ANY, pseudo_elements: str = _ANY) -> list[LexborNode]:
