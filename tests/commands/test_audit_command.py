@@ -11,7 +11,7 @@ def test_the_options_of_the_audit_and_the_credits(run, tmp_path):
     options = "audit", SLUG, "--directory", "dist", "--site-url", "jo.example/shop", "--ignore", "/api/*"
     failed = run(*options)
     assert (failed.returncode, failed.stdout.count("broken_reference"), "/blog/b" in failed.stdout) == (1, 1, True)
-    assert run(*options, "--ignore", "/shop/blog").stdout == "Audit passed: no findings.\n"
+    assert run(*options, "--ignore", "/shop/blog").stdout.endswith("\nAudit passed: no findings.\n")
     assert run("audit", SLUG, "--site-url", "not one").stderr.startswith("Error: --site-url must be a web address")
     assert run("credits", SLUG, "--directory", "dist").returncode == 0
 

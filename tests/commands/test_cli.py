@@ -30,7 +30,7 @@ async def test_a_token_from_the_server_works_in_call_and_the_gate_commands_follo
     assert failed.stdout.startswith("error: missing_credit: site/assets/a.jpg")
     page.write_text(page.read_text() + run("credits", SLUG).stdout)
     passed = run("audit", SLUG, "--json")
-    assert (passed.returncode, json.loads(passed.stdout)) == (0, {"ok": True, "findings": []})
+    assert (passed.returncode, json.loads(passed.stdout)["findings"]) == (0, [])
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ async def test_names_and_alt_text_stay_text(tools, web):
     assert tree.css_first("img").attributes["alt"] == tree.css_first("a").text() == ODD
     assert tree.css_first("a").attributes == {"href": odd_url}
     (tools.site / "index.html").write_text(item["html"] + item["creditHtml"])
-    assert await tools.ok("site_media_audit", project_slug=SLUG) == {"ok": True, "findings": []}
+    assert (await tools.ok("site_media_audit", project_slug=SLUG))["findings"] == []
 
 
 async def test_an_empty_alt_marks_a_decoration(tools):

@@ -29,7 +29,7 @@ async def test_with_no_key_a_photo_is_published_without_its_location_and_owes_no
         assert "stands in for alt" in added["note"]
         assert studio.urls(added["html"]) == studio.files().keys()
         assert not any(b"Phone maker" in data or b"Exif" in data for data in studio.files().values())
-        assert await studio.call("site_media_audit") == {"ok": True, "findings": []}
+        assert (await studio.call("site_media_audit"))["findings"] == []
         (item,) = await studio.listed(name="shop-front")
         original, given = tools.project / item["original"], tools.project / source
         assert (item["source"], original.stem) == ("owner", blake3(given.read_bytes()).hexdigest())

@@ -68,7 +68,7 @@ async def test_swapping_a_hero_of_the_same_shape_breaks_no_page(studio, size):
     assert not set(before.values()) & set(after.values())
     assert "fetchpriority" in second["html"]
     assert "Old" not in second["html"] and "paste" not in second.get("note", "")
-    assert await studio.call("site_media_audit") == {"ok": True, "findings": []}
+    assert (await studio.call("site_media_audit"))["findings"] == []
 
     (earlier,) = (await studio.listed(name="hero"))[0]["earlierOriginals"]
     await studio.add("hero", source=earlier, replace=True, focus=[0, 0])

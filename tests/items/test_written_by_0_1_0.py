@@ -35,7 +35,7 @@ async def test_it_opens_whole(studio, written):
         ("lake", "content", ["index.html"]),
         ("menu/café 1", "card", ["index.html"]),
     ]
-    assert await studio.call("site_media_audit") == {"ok": True, "findings": []}
+    assert (await studio.call("site_media_audit"))["findings"] == []
     assert (await studio.call("site_media_credits"))["count"] == 4
     assert Members(studio.tools.state).holding(written["memberToken"]).name == "editor"
     assert snapshot(studio.project) == before

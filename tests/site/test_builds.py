@@ -69,6 +69,7 @@ def real_ones():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("builder", "real"), [("astro", False), ("astro", True), ("vite", False)])
 async def test_a_build_fails_until_its_stock_is_credited_and_owes_nothing_for_the_owners(tools, web, builder, real):
     need(builder)

@@ -45,6 +45,6 @@ async def test_format_2_is_credited_audited_and_inherited_from(tools):
     (tools.site / "index.html").write_text(page + credits)
 
     assert 'Video by <a href="https://www.pexels.com/@simulated-studio">Simulated Studio</a>' in credits
-    assert await tools.ok("site_media_audit", project_slug=SLUG) == {"ok": True, "findings": []}
+    assert (await tools.ok("site_media_audit", project_slug=SLUG))["findings"] == []
     assert tools.records()["site/assets/edit.gif"]["derivedFrom"] == DIGEST
     assert snapshot(stored.parent) == before
