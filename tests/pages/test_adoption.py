@@ -52,6 +52,14 @@ async def test_a_dry_run_writes_nothing_and_an_undo_is_followed_by_the_same_page
     assert await site.updated(adopt=True) == adopted and len(await site.listed()) == 1
 
 
+async def test_an_item_that_lacks_files_is_finished_under_its_own_name(site):
+    old_photo(site)
+    adopted = await site.updated(page('<img src="img/bread.png" alt="">'), adopt=True)
+    await site.update(undo=True)
+    (site.assets / "bread-480.avif").unlink()
+    assert await site.updated(adopt=True) == adopted and not site.missing(adopted)
+
+
 async def test_names_follow_the_files_and_copies_share_one_item(site):
     paths = "a/cake.png", "b/cake.png", "gallery/1.png", "c/Café ünd.png", "c/tart.png"
     for path in paths:

@@ -7,10 +7,10 @@ resolution that gives it the old picture's natural size, so that tiles, sprites 
 from collections.abc import Iterator
 
 from provider_mcp.pages.adoption.finding import WIDEST, Finder, Found
-from provider_mcp.pages.adoption.habits import may_style, scales, selectors_of
+from provider_mcp.pages.adoption.habits import is_scaled_tag, scales, selectors_of
 from provider_mcp.pages.adoption.plan import Habits, Reason
 from provider_mcp.pages.page import Edit
-from provider_mcp.pages.reading.nodes import CODE, CssUrl, Declaration, Rule, Tag
+from provider_mcp.pages.reading.nodes import CODE, CssUrl, Declaration, Rule
 from provider_mcp.store.paths import Parts
 
 _PROPERTIES = "background", "background-image"
@@ -79,11 +79,6 @@ class Backgrounds:
         for span, new in reversed(edits):
             text = text[: span.start - start] + new + text[span.end - start :]
         return text
-
-
-def is_scaled_tag(habits: Habits, tag: Tag) -> bool:
-    """Whether its background is fitted to it: by a rule, or by a utility class of a sheet on another host."""
-    return may_style(habits.scaling, tag) or "cover" in f"{tag.get('class')} {tag.get('style')}"
 
 
 def _is_scaled(habits: Habits, rule: Rule) -> bool:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from provider_mcp.pages.adoption.backgrounds import Backgrounds, is_scaled_tag
+from provider_mcp.pages.adoption.backgrounds import Backgrounds
 from provider_mcp.pages.adoption.finding import Finder
+from provider_mcp.pages.adoption.habits import is_scaled_tag
 from provider_mcp.pages.adoption.images import Changes, Images, is_image_preload
 from provider_mcp.pages.adoption.plan import Plan
 from provider_mcp.pages.page import Edit, Page

@@ -44,6 +44,7 @@ def note_policy(habits: Habits, headers: str) -> None:
 
 
 def note_page(habits: Habits, page: Page, urls: Urls) -> None:
+    """Style sheets must be noted before pages."""
     for tag in page.tags:
         if tag.name == "meta" and (tag.get("http-equiv") or "").lower() == "content-security-policy":
             note_policy(habits, tag.get("content") or "")
@@ -60,6 +61,9 @@ def note_page(habits: Habits, page: Page, urls: Urls) -> None:
                 _add(habits.shaping, rule)
             elif scales(declaration):
                 _add(habits.scaling, rule)
+                habits.scaled_names.update(name for each in selectors_of(rule) for name in each.subject)
+    # One rule often gives a background, and another its size. Only a page shows that both style one element.
+    habits.scaled_names.update(name for tag in page.tags if is_scaled_tag(habits, tag) for name in names_of(tag))
 
 
 def scales(declaration: Declaration) -> bool:
@@ -68,6 +72,11 @@ def scales(declaration: Declaration) -> bool:
     if declaration.name == "background":
         return bool(_SCALED.search(value.partition("/")[2]))
     return declaration.name == "background-size" and bool(_SCALED.search(value))
+
+
+def is_scaled_tag(habits: Habits, tag: Tag) -> bool:
+    """Whether its background is fitted to it: by a rule, or by a utility class of a sheet on another host."""
+    return may_style(habits.scaling, tag) or "cover" in f"{tag.get('class')} {tag.get('style')}"
 
 
 def selectors_of(rule: Rule) -> Iterator[Selector]:

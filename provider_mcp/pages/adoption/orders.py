@@ -9,7 +9,7 @@ from dataclasses import replace
 from provider_mcp.core.text import clean
 from provider_mcp.media.cut import Format
 from provider_mcp.pages.adoption.plan import CUT, Order, Plan, Reason, Replacement, Survey, Wanted
-from provider_mcp.pages.catalog import Catalog
+from provider_mcp.pages.catalog import Catalog, Item
 from provider_mcp.pages.files import stat_of
 from provider_mcp.store import content
 from provider_mcp.store.paths import Parts
@@ -26,18 +26,20 @@ def place_orders(project: Project, catalog: Catalog, found: Survey, wanted: dict
     for parts in sorted(wanted):
         with suppress(FileNotFoundError), project.read(*parts) as file:
             copies.setdefault(content.fast_digest(file), []).append(parts)
-    existing, taken = dict(_existing(project, catalog, plan)), _taken_names(project, catalog)
+    existing, taken = _uncropped_items(catalog), _taken_names(project, catalog)
     for digest, files in copies.items():
         uses = [use for parts in files for use in wanted[parts]]
         kind: Format = "webp" if any(use.needs_webp for use in uses) else "avif"
         key = f"{digest}.{kind}"
-        replacement = existing.get(key) or existing.get(f"{digest}.webp")
+        item = existing.get(key)
+        replacement = item and _replacement(project, plan, item)
         if replacement and replacement.is_lighter_than(plan.pictures[files[0]]):
             plan.replacements |= dict.fromkeys(files, replacement)
         elif replacement:
             found.left |= dict.fromkeys(files, Reason.NOT_LIGHTER)
         else:
-            name = next(each for each in _names(files[0][len(plan.layout.site) :], digest) if each not in taken)
+            free_names = (each for each in _names(files[0][len(plan.layout.site) :], digest) if each not in taken)
+            name = item.name if item else next(free_names)
             taken.add(name)
             alt = clean(next((use.alt for use in uses if use.alt), ""), _MOST_ALT_CHARACTERS)
             found.orders.append(Order(files, name, alt, kind, key))
@@ -48,16 +50,21 @@ def _may_be_stock(entry: Stored | Damaged) -> bool:
     return isinstance(entry, Damaged) or entry.record.is_stock
 
 
-def _existing(project: Project, catalog: Catalog, plan: Plan) -> Iterator[tuple[str, Replacement]]:
-    """The items that show all of their originals, by the keys that orders for them would have."""
-    for item in dict.fromkeys(catalog.owners.values()):
-        version = item.present
-        if item.shape == "picture" and replace(version.cut, focus=CUT.focus, format=None) == CUT:
-            stats = {file.ending: stat_of(project, item.file(file.ending)) for file in version.rendered.files}
-            if all(stats.values()):
-                byte_counts = {ending: stat.st_size for ending, stat in stats.items() if stat}
-                key = f"{version.original_digest}.{version.cut.format or 'avif'}"
-                yield key, Replacement.of(plan, item.name, version, byte_counts)
+def _uncropped_items(catalog: Catalog) -> dict[str, Item]:
+    """By the keys that orders for them would have. One that is not removed goes before one that is."""
+    items = sorted(dict.fromkeys(catalog.owners.values()), key=lambda item: not item.is_removed)
+    return {
+        f"{item.present.original_digest}.{item.present.cut.format or 'avif'}": item
+        for item in items
+        if item.shape == "picture" and replace(item.present.cut, focus=CUT.focus, format=None) == CUT
+    }
+
+
+def _replacement(project: Project, plan: Plan, item: Item) -> Replacement | None:
+    """None if it lacks a file, as it does after a removal or a kill. Adding it again then brings the file back."""
+    stats = {file.ending: stat_of(project, item.file(file.ending)) for file in item.present.rendered.files}
+    byte_counts = {ending: stat.st_size for ending, stat in stats.items() if stat}
+    return Replacement.of(plan, item.name, item.present, byte_counts) if all(stats.values()) else None
 
 
 def _taken_names(project: Project, catalog: Catalog) -> set[str]:

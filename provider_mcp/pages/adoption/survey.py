@@ -11,7 +11,6 @@ from provider_mcp.media import animation
 from provider_mcp.media import plan as sizes
 from provider_mcp.media.decode import Picture as Header
 from provider_mcp.pages.adoption import habits
-from provider_mcp.pages.adoption.backgrounds import is_scaled_tag
 from provider_mcp.pages.adoption.edits import walk
 from provider_mcp.pages.adoption.finding import WIDEST, Finder
 from provider_mcp.pages.adoption.orders import place_orders
@@ -22,13 +21,16 @@ from provider_mcp.pages.page import Page
 from provider_mcp.pages.urls import Urls
 from provider_mcp.site import formats
 from provider_mcp.site.walk import Published, open_published
+from provider_mcp.store import content
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.project import Project, open_project
 
 _PHOTOS = ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".gif"
 _FEWEST_BYTES = 6000  # Below this, the longer markup would take back much of the gain.
+_KEPT_BYTES = 4 * 2**20  # Of pages that stay parsed between two readings. Parsed, one takes many times its size.
 _HEADER_FILES = "_headers", ".htaccess", "netlify.toml", "vercel.json", "firebase.json", "staticwebapp.config.json"
-_FILE_NAME = re.compile(rf"""(?<![^/\\"'`(=])[^/\\"'`(=\n]{{1,200}}?(?:{"|".join(map(re.escape, _PHOTOS))})\b""", re.I)
+_EXTENSION = re.compile("|".join(map(re.escape, _PHOTOS)), re.I)
+_FILE_NAME = re.compile(rf"""(?<![^/\\"'`(=])[^/\\"'`(=\n]{{1,200}}?(?:{_EXTENSION.pattern})\b""", re.I)
 
 
 def survey(path: Path, home: str | None) -> Survey:
@@ -36,11 +38,14 @@ def survey(path: Path, home: str | None) -> Survey:
         layout, catalog = project.layout, Catalog(project)
         with open_published(project, "/".join(layout.site) or ".", is_strict=False) as site:
             plan = Plan(layout, home or layout.url, Habits(), dict(_pictures(site, catalog)))
-            named_by_scripts = _read_habits(project, site, plan)
+            pages = _Pages(project, plan)
+            named_by_scripts = _read_habits(project, site, pages, plan)
         found = Survey(plan)
         wanted: dict[Parts, list[Wanted]] = {}
         named: set[Parts] = set()
-        for page, urls in _pages(project, plan):
+        for page, urls in pages:
+            if not _EXTENSION.search(page.text):
+                continue
             finder = Finder(plan, page, urls)
             list(walk(finder))
             for parts, use in finder.wanted:
@@ -58,16 +63,29 @@ def survey(path: Path, home: str | None) -> Survey:
         return found
 
 
-def _pages(project: Project, plan: Plan) -> Iterator[tuple[Page, Urls]]:
-    """One at a time, since a parsed page takes many times its size. The update itself names a page it cannot read."""
-    for parts in page_paths(project):
-        try:
-            page = read_page(project, parts)
-        except (OSError, Refusal):
-            continue
-        # Only what is served as it is: a builder's sources have URLs of their own kind.
-        if page.syntax in ("html", "css") and parts[: len(plan.layout.site)] == plan.layout.site:
-            yield page, Urls(page, plan.layout, plan.home)
+class _Pages:
+    """The pages and style sheets that are served as they are. A builder's sources have URLs of their own kind."""
+
+    def __init__(self, project: Project, plan: Plan) -> None:
+        self._project, self._plan = project, plan
+        site = plan.layout.site
+        served = (parts for parts in page_paths(project) if parts[: len(site)] == site)
+        self._paths = sorted(served, key=lambda parts: content.extension(parts[-1]) != ".css")
+        self._kept: dict[Parts, Page] = {}
+        self._room = _KEPT_BYTES
+
+    def __iter__(self) -> Iterator[tuple[Page, Urls]]:
+        """Style sheets come first. The update itself names a page that cannot be read."""
+        for parts in self._paths:
+            try:
+                page = self._kept.get(parts) or read_page(self._project, parts)
+            except (OSError, Refusal):
+                continue
+            if parts not in self._kept and len(page.source) <= self._room:
+                self._kept[parts] = page
+                self._room -= len(page.source)
+            if page.syntax in ("html", "css"):
+                yield page, Urls(page, self._plan.layout, self._plan.home)
 
 
 def _pictures(site: Published, catalog: Catalog) -> Iterator[tuple[Parts, Picture]]:
@@ -92,11 +110,11 @@ def _picture(site: Published, path: str) -> Picture:
     return Picture(byte_count, size, Reason.FULL_SIZE if is_too_tall else None)
 
 
-def _read_habits(project: Project, site: Published, plan: Plan) -> set[str]:
+def _read_habits(project: Project, site: Published, pages: _Pages, plan: Plan) -> set[str]:
     """Returns the file names of pictures that scripts and their data hold."""
     names: set[str] = set()
     linked: set[Parts | None] = set()
-    for page, urls in _pages(project, plan):
+    for page, urls in pages:
         habits.note_page(plan.habits, page, urls)
         for tag in page.tags:
             if tag.name == "script" and "src" in tag.attributes:
@@ -114,17 +132,7 @@ def _read_habits(project: Project, site: Published, plan: Plan) -> set[str]:
         for name in _HEADER_FILES:
             with suppress(OSError, Refusal), project.read(*folder, name) as file:
                 habits.note_policy(plan.habits, file.read(2**20).decode(errors="replace"))
-    if any(picture.size.width > WIDEST for picture in plan.pictures.values()):
-        _note_scaled_elements(project, plan)
     return names
-
-
-def _note_scaled_elements(project: Project, plan: Plan) -> None:
-    """One rule often gives a background, and another its size. Only the pages show that both style one element."""
-    scaled = plan.habits.scaled_names
-    scaled.update(name for selectors in plan.habits.scaling.values() for each in selectors for name in each.subject)
-    for page, _ in _pages(project, plan):
-        scaled.update(name for tag in page.tags if is_scaled_tag(plan.habits, tag) for name in habits.names_of(tag))
 
 
 def _names_in(script: str) -> set[str]:
