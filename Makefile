@@ -3,6 +3,8 @@ BIN := .venv/bin
 READY := .venv/.ready
 # One process a core. A file's tests stay in one process, because they share servers and networks.
 PARALLEL := --numprocesses=logical --maxprocesses=8 --dist=loadfile --no-loadscope-reorder
+# The tests start hundreds of processes. Without cached bytecode each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-wheel lint bench soak docs lock setup
 
