@@ -12,7 +12,7 @@ class Facts:
     still: bytes  # A small JPEG, for a sheet.
     is_vector: bool = False
     is_blurry: bool = False
-    miniature: bytes | None = None  # A few pixels to know a resized copy by. None for what moves.
+    miniature: bytes | None = None  # A square JPEG to know a resized copy by. None for what moves.
 
 
 @dataclass(frozen=True)

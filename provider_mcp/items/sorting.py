@@ -69,7 +69,7 @@ async def _examine(runtime: Runtime, project: Folder, parts: Parts) -> tuple[Fac
 async def duplicates(
     runtime: Runtime, files: Mapping[Parts, Facts], lengths: Mapping[Parts, int]
 ) -> dict[Parts, Parts]:
-    """By each file that repeats another, the best copy: a vector, else the largest, else the most plainly named."""
+    """Maps each duplicate to its best copy: a vector, else the largest, else the one with the shortest path."""
 
     def rank(parts: Parts) -> tuple[object, ...]:
         facts = files[parts]

@@ -1,6 +1,7 @@
 """Examines the owner's files, and finds the copies among them. Runs in a worker."""
 
 import io
+import math
 import os
 from collections.abc import Sequence
 from typing import BinaryIO
@@ -18,7 +19,9 @@ from provider_mcp.store import content
 
 _STILL = Size(400, 267)
 _GREYS, _CHECK = (150, 175), 12  # Behind transparency. Both a white logo and a black one show on it.
-_MINIATURE = Size(64, 64)
+_MINIATURE_SIDE, _COARSE_SIDE = 256, 64
+_NOISY_DETAIL = 2.5  # Compression changes what is smaller than this many pixels of a copy.
+# How far a copy may differ: in shape, as a ratio; and in levels of 255, at any one pixel and on average.
 _SAME_SHAPE, _SAME_LEVEL, _SAME_MEAN = 0.02, 24, 3
 _EXPORT_IT = {
     "application/pdf": "A PDF or Illustrator file. Export it as SVG or PNG.",
@@ -79,24 +82,42 @@ def _still(image: Image.Image) -> bytes:
 
 
 def _miniature(image: Image.Image) -> bytes:
-    small = image.resize(_MINIATURE, Image.Resampling.BICUBIC).convert("RGBA")
-    return Image.alpha_composite(Image.new("RGBA", _MINIATURE, "grey"), small).convert("RGB").tobytes()
+    small = _square(image, _MINIATURE_SIDE).convert("RGBA")
+    opaque = Image.alpha_composite(Image.new("RGBA", small.size, "grey"), small).convert("RGB")
+    opaque.save(output := io.BytesIO(), "JPEG", quality=97)
+    return output.getvalue()
+
+
+def _square(image: Image.Image, side: int) -> Image.Image:
+    return image.resize((side, side), Image.Resampling.BICUBIC)
+
+
+def _pixels(miniature: bytes, side: int, mode: str) -> np.typing.NDArray[np.int16]:
+    return np.asarray(_square(Image.open(io.BytesIO(miniature)).convert(mode), side), np.int16)
+
+
+def _agree(one: np.typing.NDArray[np.int16], other: np.typing.NDArray[np.int16]) -> bool:
+    differences = np.abs(one - other)
+    return bool(differences.max() <= _SAME_LEVEL and differences.mean() <= _SAME_MEAN)
 
 
 def copies(pictures: Sequence[tuple[Size, bytes]]) -> dict[int, int]:
-    """By the position of each that repeats an earlier one, that one's. Each is a size and a miniature.
+    """Maps the index of each copy to that of the earlier picture that it repeats. Each is a size and a miniature.
 
-    Every pixel must agree, so that the same garden before and after the work is two pictures.
+    Every pixel must agree, so that a garden before and after the work, or a menu with new prices, is two pictures.
     """
-    pixels = [np.frombuffer(miniature, np.uint8).astype(np.int16) for _, miniature in pictures]
-    means = [each.mean() for each in pixels]
-    shapes = [width / height for (width, height), _ in pictures]
+    sizes, miniatures = [size for size, _ in pictures], [miniature for _, miniature in pictures]
+    coarse = [_pixels(miniature, _COARSE_SIDE, "RGB") for miniature in miniatures]
+    means = [each.mean() for each in coarse]
+    shapes = [width / height for width, height in sizes]
 
     def are_same(one: int, other: int) -> bool:
         if abs(shapes[one] / shapes[other] - 1) > _SAME_SHAPE or abs(means[one] - means[other]) > _SAME_MEAN:
             return False
-        differences = np.abs(pixels[one] - pixels[other])
-        return bool(differences.max() <= _SAME_LEVEL and differences.mean() <= _SAME_MEAN)
+        if not _agree(coarse[one], coarse[other]):
+            return False
+        side = min(_MINIATURE_SIDE, math.ceil(min(max(sizes[one]), max(sizes[other])) / _NOISY_DETAIL))
+        return _agree(_pixels(miniatures[one], side, "L"), _pixels(miniatures[other], side, "L"))
 
     found: dict[int, int] = {}
     for later in range(len(pictures)):

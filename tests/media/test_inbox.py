@@ -94,6 +94,22 @@ async def test_copies_name_the_best_one_and_a_changed_scene_is_no_copy(tools):
     assert copies["a chat.jpg"] == copies["b copy.jpg"] == "inbox/b.jpg"
 
 
+def menu(price):
+    page = Image.new("RGB", (1240, 1754), "white")
+    for line in range(20):
+        words = f"Dish of the day {line} ... {price if line == 3 else '9.00'}"
+        ImageDraw.Draw(page).text((100, 100 + 70 * line), words, "black", font_size=30)
+    return page
+
+
+async def test_a_menu_with_one_new_price_is_no_copy(tools):
+    old = menu("12.50")
+    put(tools, {"old.png": saved(old, "PNG"), "new.png": saved(menu("13.50"), "PNG")})
+    put(tools, {"chat.jpg": saved(old.resize((848, 1200)), quality=70)})
+    copies = by_name((await listed(tools))["files"], "duplicateOf")
+    assert copies == {"chat.jpg": "inbox/old.png", "new.png": None, "old.png": None}
+
+
 async def test_blurry_and_small_pictures_are_flagged_in_the_result_and_on_the_sheet(tools):
     portrait = scene(1).filter(ImageFilter.GaussianBlur(12))
     portrait.paste(scene(2, (240, 240)), (480, 280))
