@@ -47,7 +47,7 @@ def makers(among, picture, which="best"):
     return {maker for match in (getattr(among.find(grey), which) if grey else ()) for maker in match.makers}
 
 
-@pytest.fixture(scope="module", params=["real", "made up", "simulated"])
+@pytest.fixture(scope="module", params=["real", "made up", pytest.param("simulated", marks=pytest.mark.slow)])
 def photos(request):
     """The simulator's scenes share a composition, and two of the real photos a sitter and a wall."""
     if request.param == "real":
@@ -88,6 +88,7 @@ def test_what_cannot_be_decoded_has_no_look():
         assert look_of(io.BytesIO(data)) is None
 
 
+@pytest.mark.slow
 def test_logos_match_nothing(photos):
     _, among = photos
     chance = random.Random(2)
@@ -152,6 +153,7 @@ def test_a_spoilt_look_is_passed_over():
     assert not makers(Gallery(spoilt), photo(0))
 
 
+@pytest.mark.slow
 def test_a_stranger_is_compared_with_a_few_however_many_are_known(monkeypatch):
     among, compared = Gallery(known(scenery.paint(scene, (300, 200)), str(scene)) for scene in range(40)), []
     monkeypatch.setattr(gallery, "compare", lambda *pair: compared.append(pair))
