@@ -7,6 +7,7 @@ from typing import BinaryIO
 from PIL import Image
 
 FORMATS = "GIF", "WEBP", "PNG", "AVIF"
+FROZEN = "Its animation is left out."
 DAMAGE = OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, struct.error  # As Pillow reports it.
 Image.MAX_IMAGE_PIXELS = None  # Whoever decodes checks the project's own limit first.
 

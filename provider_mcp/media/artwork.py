@@ -14,7 +14,6 @@ from provider_mcp.media.svg import Svg
 
 Marks = np.typing.NDArray[np.bool_]
 _SIDE = 1200  # Of the pixels that are worked on.
-FROZEN = "Its animation is left out."
 _LEAST_GROUND = 0.06
 WHOLE: Edges = 0, 0, 1, 1
 _FAINT_ALPHA, _NEARLY_WHITE = 3, 240
@@ -27,7 +26,7 @@ class Artwork:
         self.svg = self._source if isinstance(self._source, Svg) else None
         self.part = cut.crop or WHOLE  # Where it lies in the rotated source.
         self.image = self._pixels()
-        self.notes = self.svg.notes if self.svg else [FROZEN] if animation.moves(file) else []
+        self.notes = self.svg.notes if self.svg else [animation.FROZEN] if animation.moves(file) else []
 
     def _pixels(self) -> Image.Image:
         """RGB or RGBA."""

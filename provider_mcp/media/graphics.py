@@ -8,10 +8,10 @@ from typing import BinaryIO
 from PIL import Image
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.media import artwork, icons, logo, photo
+from provider_mcp.media import animation, artwork, icons, logo, photo
 from provider_mcp.media.artwork import Artwork
 from provider_mcp.media.cut import Cut, Rendered, Rendition
-from provider_mcp.media.plan import Size
+from provider_mcp.media.plan import Size, fitted
 from provider_mcp.media.svg import Svg
 
 _LOGO_PIXELS = Size(720, 384)  # At least three times the size that its markup gives it.
@@ -33,7 +33,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes, is_
         files = icons.write(art, outputs, xmp, may_trim=cut.crop != artwork.WHOLE)
     else:
         files = [_logo(art, outputs[0], cut, xmp)]
-    return Rendered(tuple(files), note=" ".join(art.notes) or None)
+    return Rendered(tuple(files), note=photo.one_note(art.notes))
 
 
 def _logo(art: Artwork, output: BinaryIO, cut: Cut, xmp: bytes) -> Rendition:
@@ -68,12 +68,12 @@ def _illustration(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: 
     notes = svg.notes
     if cut.role == "content" and not (cut.aspect or cut.format == "webp" or isinstance(cut.phone_aspect, tuple)):
         outputs[0].write(svg.written(xmp))
-        size = svg.fitted(Size(*map(min, svg.size, _ILLUSTRATION)))
-        return Rendered((Rendition(".svg", "main", *size),), cut.focus, note=" ".join(notes) or None)
+        size = fitted(svg.size, _ILLUSTRATION, enlarge=False)
+        return Rendered((Rendition(".svg", "main", *size),), cut.focus, note=photo.one_note(notes))
     notes += _ready_to_draw(svg)
     svg.draw(_DRAWN).save(drawn := io.BytesIO(), "PNG", compress_level=1)
     rendered = photo.cut(drawn, outputs, replace(cut, crop=None, rotate=None), xmp)
-    return replace(rendered, note=" ".join(filter(None, [*notes, rendered.note])) or None)
+    return replace(rendered, note=photo.one_note([*notes, rendered.note]))
 
 
 def _ready_to_draw(svg: Svg) -> list[str]:
@@ -83,4 +83,6 @@ def _ready_to_draw(svg: Svg) -> list[str]:
             "The SVG has live text, which cannot be drawn without its font. "
             "Export it with its text as outlines, or use a PNG export of it."
         )
-    return [artwork.FROZEN] if svg.moves else []
+    if notation := svg.undrawable_colour():
+        raise Refusal(f"The SVG has {notation} colours, which cannot be drawn. Write them as hex, or use a PNG export.")
+    return [animation.FROZEN] if svg.moves else []

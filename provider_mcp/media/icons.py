@@ -14,7 +14,7 @@ from provider_mcp.media import artwork, logo
 from provider_mcp.media.artwork import Artwork
 from provider_mcp.media.cut import Rendition
 from provider_mcp.media.decode import flattened
-from provider_mcp.media.plan import Edges
+from provider_mcp.media.plan import Edges, fitted
 
 _FAVICON_SIDES, _TOUCH_SIDE, _LARGE_SIDES = (16, 32, 48), 180, (192, 512)
 _SIDE = 1024  # Of the square that they are all reduced from.
@@ -71,11 +71,10 @@ def _edge_colour(image: Image.Image) -> Colour | None:
 
 def _laid_on(ground: Colour | None, image: Image.Image, fill: float) -> Image.Image:
     """In the middle of a square, of whose side it takes the share `fill`."""
-    scale = fill * _SIDE / max(image.size)
-    width, height = (max(1, round(side * scale)) for side in image.size)
+    width, height = fitted(image.size, (fill * _SIDE, fill * _SIDE))
     square = Image.new("RGBA", (_SIDE, _SIDE), ground or 0)
-    fitted = image.convert("RGBA").resize((width, height), Image.Resampling.LANCZOS)
-    square.alpha_composite(fitted, ((_SIDE - width) // 2, (_SIDE - height) // 2))
+    scaled = image.convert("RGBA").resize((width, height), Image.Resampling.LANCZOS)
+    square.alpha_composite(scaled, ((_SIDE - width) // 2, (_SIDE - height) // 2))
     return square
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageChops, ImageFilter
 
-from provider_mcp.media.plan import Box, Size
+from provider_mcp.media.plan import Box, Size, fitted
 from provider_mcp.media.subject import shrunk
 
 _PIXELS = 300_000
@@ -34,8 +34,7 @@ def is_cut_by(image: Image.Image, box: Box, *, drawing: bool) -> bool:
 
 def whole(image: Image.Image, size: Size) -> Image.Image:
     """In the middle of more of its ground."""
-    scale = min(size.width / image.width, size.height / image.height)
-    width, height = (max(1, round(side * scale)) for side in image.size)
+    width, height = fitted(image.size, size)
     canvas = Image.new(image.mode, size, 0 if image.mode == "RGBA" else image.getpixel((0, 0)))
     corner = (size.width - width) // 2, (size.height - height) // 2
     canvas.paste(image.resize((width, height), Image.Resampling.LANCZOS), corner)

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from provider_mcp.media import encode, framing, headline, logo, plan, portrait
+from provider_mcp.media import animation, encode, framing, headline, logo, plan, portrait
 from provider_mcp.media.cut import Cut, Rendered, Rendition, Slot
 from provider_mcp.media.decode import Picture
 from provider_mcp.media.plan import Box, Crop
@@ -21,10 +21,12 @@ _KEPT = 0.8  # A face counts as kept if this much of it is in the crop.
 
 def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> Rendered:
     """Writes the renditions to the first of `outputs`."""
-    picture, note = Picture(source, cut.rotate, cut.crop), None
+    picture = Picture(source, cut.rotate, cut.crop)
+    notes = [animation.FROZEN if animation.moves(source) else None]
     if cut.role == "portrait":
         picture, focus, note = portrait.framed(picture, plan.aspect_of(picture.size, cut), cut.focus)
         cut = replace(cut, focus=focus)
+        notes.append(note)
     crops = plan.crops(picture.size, cut)
     image = picture.decode(scale=_SPARE * max(crop.sizes[-1].width / crop.window.width for crop in crops.values()))
     is_hero = cut.role == "hero"
@@ -47,12 +49,16 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     if not is_hero:
         # Pages fit a logo with `object-fit: contain`, under which a position would push it aside.
         is_centred = cut.role == "social" or (may_be_logo and (drawing or image.mode == "RGBA"))
-        return Rendered(files, None if is_centred else position, note=note)
+        return Rendered(files, None if is_centred else position, note=one_note(notes))
     faces = [face.box for face in (subject if isinstance(subject, Subject) else Subject(image, closely=True)).faces]
     scenes = {slot: _scene(part, boxes[slot], faces) for slot, part in parts.items()}
     text = headline.advice(scenes["main"], scenes.get("phone", scenes["main"]), position)
-    notes = _softness(crops), None if cut.focus else _lost_faces(faces, boxes)
-    return Rendered(files, position, text, note=" ".join(filter(None, notes)) or None)
+    notes += [_softness(crops), None if cut.focus else _lost_faces(faces, boxes)]
+    return Rendered(files, position, text, note=one_note(notes))
+
+
+def one_note(notes: Sequence[str | None]) -> str | None:
+    return " ".join(filter(None, notes)) or None
 
 
 def _write(

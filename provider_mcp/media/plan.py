@@ -120,6 +120,12 @@ def _is_upright_hero(source: Size, cut: Cut) -> bool:
     return cut.role == "hero" and source.width <= source.height and not cut.aspect and cut.phone_aspect != "none"
 
 
+def fitted(size: tuple[float, float], box: tuple[float, float], *, enlarge: bool = True) -> Size:
+    """The largest size of that shape inside `box`."""
+    scale = min(box[0] / size[0], box[1] / size[1], math.inf if enlarge else 1)
+    return Size(*(max(1, round(side * scale)) for side in size))
+
+
 def largest_window(source: Size, aspect: float) -> Size:
     width, height = source
     return Size(min(width, max(1, round(height * aspect))), min(height, max(1, round(width / aspect))))

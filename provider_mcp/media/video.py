@@ -29,7 +29,7 @@ _NO_SOUND = "It has no sound to keep, so it is a silent loop."
 
 
 @dataclass(frozen=True)
-class _Order:
+class _Job:
     """A cut, worked out for its footage. Times are the footage's own."""
 
     footage: Footage
@@ -61,7 +61,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, credit: str, xm
     view, position = video_framing.framed(footage, cut, start, stop, even=True)
     is_audible = isinstance(footage, Recording) and video_sound.is_audible(source, start, stop)
     has_sound = is_audible and bool(cut.sound)
-    clip = _made(_Order(footage, cut, view, start, stop, credit, has_sound))
+    clip = _copied_or_encoded(_Job(footage, cut, view, start, stop, credit, has_sound))
     outputs[0].write(clip.h264)
     first_picture(io.BytesIO(clip.h264)).save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
     files = [Rendition(".mp4", "video", *view.size), Rendition("-poster.webp", "poster", *view.size)]
@@ -113,67 +113,67 @@ def _animated_picture(
 ) -> Rendered:
     """A video has no transparency, and its markup loops for ever."""
     view, position = video_framing.framed(footage, cut, start, stop, even=False)
-    webp, kept = footage.as_webp(view, start, stop, xmp)
+    webp, poster, kept = footage.as_webp(view, start, stop, xmp)
     outputs[0].write(webp)
-    Image.open(io.BytesIO(webp)).save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
+    poster.save(outputs[1], "WEBP", quality=_POSTER_QUALITY, xmp=xmp)
     files = Rendition("-animated.webp", "video", *view.size), Rendition("-poster.webp", "poster", *view.size)
     note = _NO_SOUND if cut.sound else None
     # Pages fit a drawing with `object-fit: contain`, under which a position would push it aside.
     return Rendered(files, position if cut.focus else None, trimmed_to_seconds=_seconds(kept), note=note)
 
 
-def _made(order: _Order) -> _Clip:
+def _copied_or_encoded(job: _Job) -> _Clip:
     """Copies the video stream when it is already what is wanted, and encodes it otherwise."""
-    footage, is_scrub = order.footage, order.cut.role == "scrub"
-    is_whole = (order.start, order.stop, order.view) == (footage.begins, footage.ends, View(footage.turn, footage.size))
+    footage, is_scrub = job.footage, job.cut.role == "scrub"
+    is_whole = (job.start, job.stop, job.view) == (footage.begins, footage.ends, View(footage.turn, footage.size))
     if isinstance(footage, Recording) and footage.can_be_copied and is_whole and not is_scrub:
         with suppress(Refusal, av.FFmpegError):  # Decoders forgive headers and times that cannot be copied.
-            return _clip(order, Copy(footage))
-    return _clip(order, Encoding.h264(footage, order.view.size, scrub=is_scrub))
+            return _clip(job, Copy(footage))
+    return _clip(job, Encoding.h264(footage, job.view.size, scrub=is_scrub))
 
 
-def _clip(order: _Order, h264: Movie) -> _Clip:
-    footage, sound_bytes = order.footage, video_sound.MOST_BYTES_A_SECOND * order.has_sound
-    av1 = Encoding.av1(footage, order.view.size) if _is_worth_av1(order) else None
-    stills = _Stills() if order.cut.role == "hero" else None
+def _clip(job: _Job, h264: Movie) -> _Clip:
+    footage, sound_bytes = job.footage, video_sound.MOST_BYTES_A_SECOND * job.has_sound
+    av1 = Encoding.av1(footage, job.view.size) if _is_worth_av1(job) else None
+    stills = _Stills() if job.cut.role == "hero" else None
     if isinstance(h264, Encoding):
-        _feed(order, order.stop, [h264, av1, stills], until_full=h264)
+        _feed(job, job.stop, [h264, av1, stills], until_full=h264)
         kept = h264.trim(sound_bytes)
     else:
         kept = h264.trim(sound_bytes)
-        _feed(order, order.start + kept if kept else order.stop, [av1, stills], until_full=av1)
-    seconds = kept or order.stop - order.start
-    sound = video_sound.track(footage.file, order.start, order.start + seconds) if order.has_sound else None
-    usual, smaller = h264.finished(order.credit, sound), None
+        _feed(job, job.start + kept if kept else job.stop, [av1, stills], until_full=av1)
+    seconds = kept or job.stop - job.start
+    sound = video_sound.track(footage.file, job.start, job.start + seconds) if job.has_sound else None
+    usual, smaller = h264.finished(job.credit, sound), None
     if av1 and not av1.is_full:
         av1.end_at(seconds)
-        smaller = av1.finished(order.credit, sound)
+        smaller = av1.finished(job.credit, sound)
     is_smaller = smaller and len(smaller) <= _CLEARLY_SMALLER * len(usual)
     return _Clip(usual, smaller if is_smaller else None, kept, stills.before(seconds) if stills else [])
 
 
-def _feed(order: _Order, stop: Fraction, takers: list["Encoding | _Stills | None"], until_full: Movie | None) -> None:
-    """One pass over the frames serves all who take them."""
-    if not any(takers):
+def _feed(job: _Job, stop: Fraction, receivers: list["Encoding | _Stills | None"], until_full: Movie | None) -> None:
+    """Decodes each frame once for all `receivers`. It ends early when `until_full` reaches the limit on bytes."""
+    if not any(receivers):
         return
-    with closing(order.footage.frames(order.start, stop)) as frames:
-        for frame in shown(frames, order.view, order.footage.colour, "yuv420p"):
-            for taker in filter(None, takers):
-                taker.add(frame)
+    with closing(job.footage.frames(job.start, stop)) as frames:
+        for frame in shown(frames, job.view, job.footage.colour, "yuv420p"):
+            for receiver in filter(None, receivers):
+                receiver.add(frame)
             if until_full and until_full.is_full:
                 break
-    for taker in filter(None, takers):
-        if isinstance(taker, Encoding):
-            taker.add(None)
+    for receiver in filter(None, receivers):
+        if isinstance(receiver, Encoding):
+            receiver.add(None)
 
 
-def _is_worth_av1(order: _Order) -> bool:
+def _is_worth_av1(job: _Job) -> bool:
     """A scrub does nothing but seek, which is quickest in H.264."""
-    samples = order.footage.samples[order.footage.entry(order.start) :]
+    samples = job.footage.samples[job.footage.entry(job.start) :]
     return (
-        order.cut.role != "scrub"
-        and min(order.view.size) >= _LEAST_SIDE_FOR_AV1
-        and sum(sample.size for sample in samples if sample.shown < order.stop) >= _LEAST_BYTES_FOR_AV1
+        job.cut.role != "scrub"
+        and min(job.view.size) >= _LEAST_SIDE_FOR_AV1
+        and sum(sample.size for sample in samples if sample.shown < job.stop) >= _LEAST_BYTES_FOR_AV1
     )
 
 

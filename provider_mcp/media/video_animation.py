@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import av
 from PIL import Image, ImageSequence
@@ -25,6 +25,12 @@ _TICK = Fraction(1, 1000)
 _SHORTEST_TICKS, _USUAL_TICKS = 11, 100  # Browsers show a frame that has a shorter time for the usual one.
 _ENDLESS_PLAYS = 100  # Some programs write a large count for "for ever".
 _QUALITY = 80
+
+
+class AnimatedWebp(NamedTuple):
+    content: bytes
+    poster: Image.Image  # The frame that shows the most.
+    trimmed_to: Fraction | None  # In seconds, if not all of it fits.
 
 
 @dataclass(frozen=True)
@@ -70,8 +76,7 @@ class Animation(Footage):
                 frame.pts, frame.time_base = int(sample.shown / _TICK), _TICK
                 yield frame
 
-    def as_webp(self, view: View, start: Fraction, stop: Fraction, xmp: bytes) -> tuple[bytes, Fraction | None]:
-        """The file, and the seconds kept if that was not everything."""
+    def as_webp(self, view: View, start: Fraction, stop: Fraction, xmp: bytes) -> AnimatedWebp:
         pictures, ticks = [], []
         frames = shown(self.frames(start, stop), view, self.colour, "rgba")
         for frame in islice(frames, MAX_WEBP_PIXELS // (view.size.width * view.size.height)):
@@ -82,7 +87,9 @@ class Animation(Footage):
         pictures[0].save(webp, "WEBP", save_all=True, allow_mixed=True, quality=_QUALITY, xmp=xmp, **timing)
         if webp.tell() > VIDEO_BYTES:
             raise Refusal(f"The animation would be over {VIDEO_BYTES >> 20} MiB. Give a shorter duration_seconds.")
-        return webp.getvalue(), sum(ticks) * _TICK if next(frames, None) else None
+        # The first frame of a logo that draws itself is blank.
+        poster = max(pictures, key=lambda picture: round(picture.entropy(), 2))
+        return AnimatedWebp(webp.getvalue(), poster, sum(ticks) * _TICK if next(frames, None) else None)
 
 
 @contextmanager

@@ -21,21 +21,16 @@ def framed(footage: Footage, cut: Cut, start: Fraction, stop: Fraction, *, even:
     usable = Size(*(max(1, round(side * span.length)) for side, span in zip(rotated, box, strict=True)))
     window = plan.largest_window(usable, cut.aspect[0] / cut.aspect[1]) if cut.aspect else usable
     is_cropped = window != usable
-    size = _within(window, LARGEST_SCRUB if cut.role == "scrub" else LARGEST)
+    size = plan.fitted(window, LARGEST_SCRUB if cut.role == "scrub" else LARGEST, enlarge=False)
     if even:
         is_scaled, size = size != window, Size(*(max(2, side // 2 * 2) for side in size))
         if not is_scaled:  # Losing a line keeps the rest sharp, and scaling by a line would not.
             window = Size(*map(min, window, size))
-    whole = View(turn, _within(usable, LARGEST), box)
+    whole = View(turn, plan.fitted(usable, LARGEST, enlarge=False), box)
     subject = cut.focus or _subject(footage, start, stop, whole, closely=is_cropped)
     boxes, position = framing.frame(usable, {"main": Crop(window, [size])}, subject)
     across, down = map(Span.part, box, boxes["main"])
     return View(turn, size, (across, down)), position
-
-
-def _within(size: Size, largest: Size) -> Size:
-    scale = min(1, largest.width / size.width, largest.height / size.height)
-    return Size(*(max(1, round(side * scale)) for side in size))
 
 
 def _subject(footage: Footage, start: Fraction, stop: Fraction, view: View, *, closely: bool) -> Subject:

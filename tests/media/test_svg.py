@@ -10,7 +10,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.media.plan import Size
 from provider_mcp.media.svg import Svg, cleaning
 from tests.support.logos import HALVES, svg
-from tests.support.pictures import saved
+from tests.support.pictures import outcome, saved
 
 RED, BLUE = (255, 0, 0, 255), (0, 0, 255, 255)
 FULL = 'width="200" height="100"'
@@ -41,6 +41,9 @@ def embedded(picture):
         '<a><set attributeName="href" to="javascript:marker()"/></a>',
         '<image><animate attributeName="q:href" values="marker.png"/></image>',
         '<g><set attributeName="fill" to="url(marker.svg#a)"/></g>',
+        """<g><animate attributeName="mask" values="';url(marker.svg#a);'"/></g>""",
+        """<g><animate attributeName="mask" values="url('#;url(marker.svg#a);')"/></g>""",
+        r"""<g><animate attributeName="cursor" values="'\3b url(marker.png),auto\3b '"/></g>""",
         '<switch><foreignObject><iframe src="marker.html"/></foreignObject></switch>',
         '<style>@import "marker.css"; @\\69mport url(marker.css);</style>',
         "<style>@font-face{font-family:a;src:url('marker.woff')}</style>",
@@ -63,6 +66,7 @@ def test_what_could_run_or_load_is_taken_out_and_the_picture_stays(active):
     [
         ("<script>a()</script>", "scripts"),
         ('<style>@import "fonts.css";</style>', "outside fonts"),
+        ('<?xml-stylesheet href="colours.css"?>', "outside fonts or styles"),
         ("<text>Rose</text>", "live text"),
     ],
 )
@@ -132,6 +136,34 @@ def test_drawing_reads_no_file(tmp_path, monkeypatch):
 def test_editors_habits_keep_the_picture(body):
     drawing = opened(body)
     assert (drawing.size, drawing.notes, sides(drawing.written())) == ((200, 100), [], [RED, BLUE])
+
+
+@pytest.mark.parametrize(
+    "red",
+    [
+        '<rect fill="rgb(255 0 0 / 100%)"',
+        '<rect style="fill:hsl(0deg 100% 50%)"',
+        '<rect fill="hwb(0 0% 0%)"',
+        '<rect fill="#f00 icc-color(SWOP, 0, 1, 1, 0)"',
+        '<rect style="fill:red; fill:oklch(0.63 0.26 29)"',
+        "<style>:root{fill:red}</style><rect",
+    ],
+)
+def test_a_colour_is_drawn_as_a_browser_reads_it(red):
+    body = svg(f"{red} {FULL}/>")
+    assert (sides(body), opened(body).undrawable_colour()) == ([RED, RED], None)
+
+
+@pytest.mark.parametrize("colour", ["oklch(0.63 0.26 29)", "color(display-p3 1 0 0)", "light-dark(red, blue)"])
+async def test_a_colour_that_would_be_drawn_black_is_refused_but_in_a_vector(tools, colour):
+    body = svg(f'<rect style="fill:{colour}" {FULL}/>')
+    assert f"{colour.partition('(')[0]}() colours" in (await outcome(tools, body, "icon", role="icon"))["error"]
+    assert (await outcome(tools, body, "logo", role="logo"))["status"] == "added"
+
+
+def test_an_animation_keeps_its_values():
+    values = 'values="rgb(1, 2, 3); url(#a);red"'
+    assert values.encode() in opened(svg(f'<g><animate attributeName="fill" {values}/></g>')).written()
 
 
 def test_text_keeps_its_words_and_spaces():

@@ -89,6 +89,20 @@ def test_one_that_stops_stops_after_as_many_plays(tmp_path, kind, options, plays
     assert webp_frames(tmp_path / "clip-animated.webp")[1:] == (TIMES, plays)
 
 
+def test_the_poster_of_one_that_begins_blank_is_not_blank(tmp_path):
+    clips.cut(tmp_path, saved([Image.new("RGBA", (61, 41)), *sticker()[1:]], "PNG"))
+    with Image.open(tmp_path / "clip-poster.webp") as poster:
+        assert poster.getbbox() == (10, 0, 20, 10)
+
+
+@pytest.mark.parametrize("role", ["portrait", "social", "logo", "icon"])
+async def test_a_role_that_cannot_move_says_so(tools, role):
+    (tools.project / "loop.gif").write_bytes(saved(numbered(), loop=0))
+    item = {"source": "loop.gif", "name": "loop", "role": role}
+    (added,) = (await tools.ok("site_add_media", project_slug=SLUG, items=[item]))["items"]
+    assert "Its animation is left out." in added["note"]
+
+
 def test_a_scrub_is_always_a_video_and_says_what_became_of_transparency(tmp_path):
     rendered = clips.cut(tmp_path, saved(sticker(), "WEBP"), role="scrub")
     assert (rendered.files[0].ending, rendered.note) == (".mp4", "What was transparent is black.")

@@ -13,7 +13,7 @@ import resvg_py
 from PIL import Image, ImageFont
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.media.plan import Edges, Size
+from provider_mcp.media.plan import Edges, Size, fitted
 from provider_mcp.media.svg import css
 from provider_mcp.media.svg.cleaning import ANIMATIONS, NAMESPACE, cleaned
 
@@ -45,8 +45,7 @@ class Svg:
 
     def fitted(self, box: Size) -> Size:
         """The largest size of its shape inside `box`."""
-        scale = min(box.width / self._width, box.height / self._height)
-        return Size(max(1, round(self._width * scale)), max(1, round(self._height * scale)))
+        return fitted((self._width, self._height), box)
 
     @property
     def notes(self) -> list[str]:
@@ -86,19 +85,27 @@ class Svg:
 
     def draw(self, box: Size) -> Image.Image:
         """As RGBA pixels that fit `box`. Live text gets a stand-in font, which is good for a preview only."""
-        root, size = deepcopy(self._root), self.fitted(box)
+        root, size = self._for_resvg(), self.fitted(box)
         root.attrib |= {"width": str(size.width), "height": str(size.height)}
+        try:
+            png = _png(tostring(root, "unicode"), self.has_text)
+        except ValueError:
+            raise Refusal("The SVG cannot be drawn: it is too complex or damaged. Use a PNG export of it.") from None
+        return Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA")
+
+    def undrawable_colour(self) -> str | None:
+        """A notation, such as `oklch()`, that `draw` would paint black."""
+        return css.newer_colour(tostring(self._for_resvg(), "unicode"))
+
+    def _for_resvg(self) -> Element:
+        root = deepcopy(self._root)
         defined = css.variables(self._sheets + ";".join(each.get("style", "") for each in root.iter()))
         for each in root.iter():
             each.attrib = {name: css.for_resvg(value, defined) for name, value in each.items()}
             if each.tag == "style":
                 each.text = css.for_resvg(each.text or "", defined)
         _drop_false_references(root)
-        try:
-            png = _png(tostring(root, "unicode"), self.has_text)
-        except ValueError:
-            raise Refusal("The SVG cannot be drawn: it is too complex or damaged. Use a PNG export of it.") from None
-        return Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA")
+        return root
 
 
 def _drop_false_references(root: Element) -> None:

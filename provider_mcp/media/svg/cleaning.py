@@ -57,7 +57,7 @@ def cleaned(file: BinaryIO) -> Cleaned:
         raise Refusal("The file is XML, but no SVG. Use another.")
     if sum(1 for _ in original.iter()) > MAX_ELEMENTS:
         raise Refusal(f"The SVG is over the limit of {MAX_ELEMENTS:,} elements. Simplify it, {_AS_PNG}")
-    result = Cleaned(Element("svg"))
+    result = Cleaned(Element("svg"), had_loads=b"<?xml-stylesheet" in source)
     try:
         _copy(original, result.root, result, depth=1)
     except RecursionError:
@@ -109,6 +109,8 @@ def _copy_attributes(original: Element, copy: Element, result: Cleaned) -> None:
         if name == "href":
             if copy.tag in _REFERRING and (address := _address(value.strip(), copy)):
                 copy.set(name, address)
+        elif name == "values":
+            copy.set(name, ";".join(_keyframe(each, result) for each in value.split(";")))
         elif name == "xml:space" or not _UNSAFE_NAME.fullmatch(name):
             copy.set(name, value if _NOT_CSS.fullmatch(name) else _css(value, result))
         elif name.startswith("on"):
@@ -119,6 +121,12 @@ def _css(text: str, result: Cleaned) -> str:
     text, had_loads = css.without_loads(text)
     result.had_loads |= had_loads
     return text
+
+
+def _keyframe(text: str, result: Cleaned) -> str:
+    """A browser splits an animation's values at every semicolon, even at one in a CSS string."""
+    text = _css(text, result)
+    return "none" if ";" in text else text  # Cleaning writes an escaped semicolon out.
 
 
 def _address(address: str, element: Element) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import tinycss2
+from tinycss2.color4 import Color, parse_color
 
 # None of these can load anything. A function that browsers gain later is refused until it is added here.
 _HARMLESS_FUNCTION = re.compile(
@@ -15,8 +16,13 @@ _HARMLESS_FUNCTION = re.compile(
     r"|not|is|where|has|lang|nth-[a-z-]+|format|local"
 )
 _INSIDE_THE_FILE = re.compile(r"#|data:(font/[\w-]+|application/(x-)?font-[\w-]+|application/octet-stream)[;,]")
-# Figma follows each colour with its wide-gamut twin. resvg cannot read that, and would paint black.
-_WIDE_COLOUR = re.compile(r"(?<![\w-])[\w-]+\s*:\s*color\([^()]*\)\s*;?")
+# resvg reads only the oldest ways to write a colour, and paints any other black.
+_SRGB_COLOUR = re.compile(r"(?<![\w-])(?:rgba?|hsla?|hwb)\([^()]*\)", re.IGNORECASE)
+_NEWER = r"(?<![\w-])(?:(?:ok)?l(?:ab|ch)|color|color-mix|light-dark)\("
+_NEWER_COLOUR = re.compile(_NEWER, re.IGNORECASE)
+# Figma follows each colour with its wide-gamut twin, and Inkscape may add one for print.
+_WIDE_TWIN = re.compile(rf"(?<![\w-])(([\w-]+)\s*:[^;{{}}]{{1,99}});\s*\2\s*:\s*{_NEWER}[^()]*\)")
+_PRINT_TWIN = re.compile(r" (?:icc-color|device-cmyk)\([^()]*\)")
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)")
 _DEFINITION = re.compile(r"(?<![\w-])(--[\w-]+)\s*:([^;}]{1,200})")
 
@@ -72,4 +78,18 @@ def variables(css: str) -> dict[str, str]:
 
 def for_resvg(css: str, defined: dict[str, str]) -> str:
     """The same colours, in the older CSS that resvg reads."""
-    return _VARIABLE.sub(lambda use: defined.get(use[1], use[2] or "").strip(), _WIDE_COLOUR.sub("", css))
+    css = _PRINT_TWIN.sub("", _WIDE_TWIN.sub(r"\1", css)).replace(":root", "svg")
+    css = _VARIABLE.sub(lambda use: defined.get(use[1], use[2] or "").strip(), css)
+    return _SRGB_COLOUR.sub(lambda colour: _as_hex(colour[0]), css)
+
+
+def newer_colour(css: str) -> str | None:
+    """The first notation, such as `oklch()`, that `for_resvg` has had to leave in."""
+    return f"{found[0]})" if (found := _NEWER_COLOUR.search(css)) else None
+
+
+def _as_hex(text: str) -> str:
+    if not isinstance(colour := parse_color(text), Color):
+        return text
+    shares = *colour.to("srgb").coordinates, colour.alpha
+    return "#" + bytes(round(255 * min(1, max(0, share or 0))) for share in shares).hex()

@@ -1,10 +1,11 @@
 """The markup of a logo, of a vector illustration and of a site's icons."""
 
 from provider_mcp.media.cut import Rendered, Role
+from provider_mcp.media.plan import fitted
 from provider_mcp.site.markup.element import Element, Value
 from provider_mcp.site.markup.picture import position_style
 
-_LOGO_WIDTH, _LOGO_HEIGHT = 240, 96  # In CSS pixels: a size that suits a header with no style at all.
+_LOGO_BOX = 240, 96  # In CSS pixels: a size that suits a header with no style at all.
 
 
 def is_one_file(rendered: Rendered, role: Role) -> bool:
@@ -14,8 +15,8 @@ def is_one_file(rendered: Rendered, role: Role) -> bool:
 def image(url: str, rendered: Rendered, role: Role, alt: str) -> Element:
     """A logo is at the top of every page, so it is not lazy."""
     (file,) = rendered.files
-    scale = min(1, _LOGO_WIDTH / file.width, _LOGO_HEIGHT / file.height) if role == "logo" else 1
-    width, height = (max(1, round(side * scale)) for side in (file.width, file.height))
+    size = file.width, file.height
+    width, height = fitted(size, _LOGO_BOX, enlarge=False) if role == "logo" else size
     more: dict[str, Value] = {} if role == "logo" else {"loading": "lazy", "style": position_style(rendered)}
     return Element("img", {"src": url + file.ending, "width": width, "height": height, "alt": alt, **more})
 
