@@ -62,7 +62,8 @@ def survey(path: Path, site_url: str | None, adoption: Plan | None) -> Survey:
 
 
 def rewrite(path: Path, site: Site, batch: Sequence[Parts]) -> tuple[list[Change], list[Left]]:
-    changes, left = [], []
+    changes: list[Change] = []
+    left: list[Left] = []
     with open_project(path) as project:
         for parts in batch:
             with suppress(FileNotFoundError):

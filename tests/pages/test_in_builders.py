@@ -21,8 +21,7 @@ import Card from "UP/components/Card.astro";
 <html lang="en"><head><meta charset="utf-8"><title>Cafe</title></head><body><Media /><Card /></body></html>
 """
 VITE_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Cafe</title>
-<div id="root"></div><ul class="media-credits"></ul><!-- For visitors with no scripts. -->
-<script type="module" src="/src/main.jsx"></script></html>
+<div id="root"></div><script type="module" src="/src/main.jsx"></script></html>
 """
 VITE_SCRIPT = """import { createRoot } from "react-dom/client";
 import Media from "./components/Media.jsx";
@@ -90,7 +89,7 @@ async def visit(dist, base):
                 await media.scroll_into_view_if_needed()
                 await page.wait_for_function("it => it.naturalWidth || it.videoWidth", arg=await media.element_handle())
             assert await page.locator("img").first.get_attribute("alt") == TRICKY
-            assert set(await page.locator(".media-credits li").all_inner_texts()) == {TRICKY}
+            assert await page.locator(".media-credits li").all_inner_texts() == [TRICKY]
         await browser.close()
     assert not failed
     return loaded

@@ -271,3 +271,9 @@ def test_a_stale_build_does_not_keep_the_credit_of_a_removed_item(first, layout)
     assert "<li>" in first('<ul class="media-credits"></ul>')
     shutil.rmtree(first.project / "site/assets/our café")
     assert first('<ul class="media-credits"><li>Old</li></ul>') == '<ul class="media-credits"></ul>'
+
+
+def test_a_piece_that_another_page_fetches_keeps_the_start_of_its_urls(first, later):
+    piece = '<img src="assets/logo.svg" alt="Old logo"><a href="assets/turn-600.webp">'
+    assert first(piece, "site/parts/menu.html") == piece
+    assert later(piece, "site/parts/menu.html") == piece.replace("Old", "New").replace("600", "poster")
