@@ -6,6 +6,7 @@ import shutil
 import pytest
 from PIL import Image
 
+from provider_mcp.pages.adoption.plan import Summary
 from tests.support.clients import SLUG
 
 TEXT = f"<p>{'Fresh bread every day. ' * 60}</p>"
@@ -200,3 +201,20 @@ async def test_adopted_stock_keeps_its_credit(site, tools, web):
     await site.updated(page('<img src="img/bread.jpg" alt="">'), adopt=True)
     (site.tools.site / "img/bread.jpg").unlink()
     assert site.result["adopted"]["pictures"] == 1 and await site.codes() == ["missing_credit"]
+
+
+async def test_a_replacement_reaches_a_fetched_piece(site):
+    old_photo(site, size=(300, 200))
+    await site.updated('<img src="img/bread.png" alt="">', "site/parts/menu.html", adopt=True)
+    await site.item("bread", (200, 300))
+    assert attribute(await site.updated(path="site/parts/menu.html"), "src") == ["assets/bread-200.avif"]
+
+
+def test_the_report_ends_with_the_bytes():
+    summary = Summary(pictures=2, bytes_before=9000, bytes_after=1200, left={"animated": 1})
+    assert summary.report() == [
+        "Left 1 picture: animated.",
+        "Adopted 2 pictures of 9,000 bytes. A visitor now loads at most 1,200 for them.",
+    ]
+    dry_run = Summary.model_validate_json('{"pictures":1,"bytesBefore":9000,"left":{}}')
+    assert dry_run.report() == ["Would adopt up to 1 picture of 9,000 bytes."]

@@ -51,6 +51,8 @@ class Summary(Model):
     def report(self) -> list[str]:
         """For a person at a terminal."""
         lines = [f"Left {_pictures(count)}: {reason}." for reason, count in self.left.items()]
+        if not self.pictures:
+            return [*lines, "No picture to adopt."]
         before = f"{_pictures(self.pictures)} of {self.bytes_before:,} bytes"
         if self.bytes_after is None:
             return [*lines, f"Would adopt up to {before}."]
