@@ -41,8 +41,8 @@ def _existing_folder(path: Path) -> Path:
 
 
 _KEYS = TypeAdapter(dict[str, Annotated[str, AfterValidator(_plain_key)]])
-Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.abspath(os.path.expanduser(path))))]
-OnlyProject = Annotated[Folder, AfterValidator(_existing_folder)]
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: Path(os.path.abspath(os.path.expanduser(path))))]
+OnlyProject = Annotated[AbsolutePath, AfterValidator(_existing_folder)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
@@ -51,9 +51,9 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     keys: dict[str, str] = Field(repr=False)  # Those that are set, by variable.
-    projects_root: Folder = Field(Path("/home/node/workspace/projects"), alias="NEURAL_LABS_PROJECTS_ROOT")
+    projects_root: AbsolutePath = Field(Path("/home/node/workspace/projects"), alias="NEURAL_LABS_PROJECTS_ROOT")
     project: OnlyProject | None = Field(None, alias=PROJECT_VARIABLE)  # It takes the place of the projects root.
-    state_dir: Folder = Field(default_factory=_default_state_dir, alias="NEURAL_LABS_STATE_DIR")
+    state_dir: AbsolutePath = Field(default_factory=_default_state_dir, alias="NEURAL_LABS_STATE_DIR")
     mcp_port: Port = Field(8792, alias="NEURAL_LABS_WORKSPACE_MCP_PORT")
     status_port: Port = Field(18790, alias="NEURAL_LABS_WORKSPACE_STATUS_PORT")
     proxy_ip: str | None = Field(None, alias="NEURAL_LABS_WORKSPACE_PROXY_IP")

@@ -1,7 +1,7 @@
 """The one pipeline that adds or replaces an item: resolve, decide, render, commit."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.commit import ChangedMeanwhile, commit
-from provider_mcp.items.decide import decide, is_satisfied_by, may_move
+from provider_mcp.items.decide import Decision, decide, is_satisfied_by, may_move
 from provider_mcp.items.history import History
 from provider_mcp.items.item import Item, name_in
 from provider_mcp.items.render import Staging, render
-from provider_mcp.items.request import Request
+from provider_mcp.items.request import Request, Source
 from provider_mcp.items.resolve import find_source, resolve
-from provider_mcp.items.runtime import Runtime, Workspace
+from provider_mcp.items.runtime import ItemWork, Runtime
 from provider_mcp.items.uses import Uses, find_uses
 from provider_mcp.items.version import Version, same_shape
 from provider_mcp.media import xmp
@@ -33,10 +33,10 @@ Check = Callable[[Version, Staging], None]  # It sees new files before they are 
 
 class Added(NamedTuple):
     version: Version  # With the words that were asked for, which only a replacement stores.
-    replaced: Version | None
-    outdated: Uses  # Of the old files that are gone, or have another shape now.
-    undo: str | None  # The source that brings back the picture that was swapped out.
     credit_inside: str  # What the metadata of a file with no record gives as its credit.
+    replaced: Version | None = None
+    outdated: Uses | None = None  # Of the old files that are gone, or have another shape now.
+    undo: str | None = None  # The source that brings back the picture that was swapped out.
 
 
 async def add(
@@ -46,53 +46,65 @@ async def add(
     with open_project(path) as project:
         source_name = name_in(project.layout, (request.source or "").partition("#")[0])
         async with runtime.jobs.turn((path, request.name), reads=(path, source_name)):
-            with suppress(ChangedMeanwhile), ExitStack() as held:  # Another process was quicker, so decide again.
-                return await _add(Workspace(runtime, project, held), request, claimed, check)
-            with ExitStack() as held:
-                return await _add(Workspace(runtime, project, held), request, claimed, check)
+
+            async def attempt() -> Added:
+                with ExitStack() as held:
+                    return await _add(ItemWork(runtime, project, held), request, claimed, check)
+
+            try:
+                return await attempt()
+            except ChangedMeanwhile:  # Another process was quicker, so decide again.
+                return await attempt()
 
 
-async def _add(space: Workspace, request: Request, claimed: dict[Item, Request], check: Check | None) -> Added:
-    history = await in_thread(_settled_history, space.project, request.name)
-    source = await in_thread(find_source, request, history, space.held)
+async def _add(work: ItemWork, request: Request, claimed: dict[Item, Request], check: Check | None) -> Added:
+    history = await in_thread(_settled_history, work.project, request.name)
+    source = await in_thread(find_source, request, history, work.held)
     file = source.file if may_move(request, source, history.meant()) else None
-    is_animation = await space.runtime.workers.quick.run(animation.moves, file) if file else False
+    is_animation = await work.runtime.workers.quick.run(animation.moves, file) if file else False
     if is_animation:
         source = replace(source, medium="video")
     item, current, source = resolve(request, source, history)
     if claimed.setdefault(item, request) != request:
         raise Refusal("An earlier item in this call has the same name. Choose another name.")
-
     decision = decide(request, source, current)
-    same = current if current and is_satisfied_by(current, request, source, decision) else None
-    must_stay = current if current and history.is_live(current) and not request.replace else None
-    if must_stay and not same:
-        raise Refusal(
-            f"An item named {item.name} already exists and differs from this one. Add replace: true to "
-            "change it, or choose another name."
-        )
-    if same and history.is_whole(same):
-        version, staging = same, None
+    credit_inside = xmp.credit_in(source.file) if source.file and not source.records else ""
+
+    if current and history.is_live(current) and not request.replace:
+        await _repair(work, request, source, decision, history, current)
+        words = {name: value for name, value in request.arguments.items() if name in ("alt", "sizes")}
+        return Added(current.model_copy(update=words), credit_inside)
+
+    if current and is_satisfied_by(current, request, source, decision) and history.is_whole(current):
+        version, staging = current, None
     else:
-        version, staging = await render(space, request, source, decision, current)
+        version, staging = await render(work, request, source, decision, current)
         if check:
             check(version, staging)
-    if must_stay:
-        if any(must_stay.digests.get(ending) != version.digests[ending] for ending in history.missing(version)):
-            raise Refusal(f"{item.name} has lost files that this release would cut differently. Add replace: true.")
-        stored = must_stay
-        words = {name: value for name, value in request.arguments.items() if name in ("alt", "sizes")}
-        version = stored.model_copy(update=words)
-    else:
-        alt = version.alt if decision.alt is None else decision.alt
-        stored = version = version.model_copy(update={"alt": alt, "sizes": decision.sizes})
-
+    alt = version.alt if decision.alt is None else decision.alt
+    version = version.model_copy(update={"alt": alt, "sizes": decision.sizes})
     # A repeated replacement tells of the one before it again, since the first answer may never have been seen.
-    replaced = history.predecessor(stored) if stored == current and request.replace else current
-    outdated = await _outdated_uses(space, item.name, replaced, stored) if replaced else Uses({}, [])
-    await in_thread(commit, history, current, stored, staging, request.replace)
-    credit_inside = xmp.credit_in(source.file) if source.file and not source.records else ""
-    return Added(version, replaced, outdated, _undo(history, replaced, stored), credit_inside)
+    replaced = history.predecessor(version) if version == current and request.replace else current
+    outdated = await _outdated_uses(work, item.name, replaced, version) if replaced else None
+    await in_thread(commit, history, version, staging, old=current, may_take_away=request.replace)
+    return Added(version, credit_inside, replaced, outdated, _undo(history, replaced, version))
+
+
+async def _repair(
+    work: ItemWork, request: Request, source: Source, decision: Decision, history: History, current: Version
+) -> None:
+    """Without `replace`, an item that exists only gets back the files that it has lost."""
+    if not is_satisfied_by(current, request, source, decision):
+        raise Refusal(
+            f"An item named {request.name} already exists and differs from this one. Add replace: true to "
+            "change it, or choose another name."
+        )
+    staging = None
+    if lost := history.missing(current):
+        made, staging = await render(work, request, source, decision, current)
+        if any(made.digests.get(ending) != current.digests[ending] for ending in lost):
+            raise Refusal(f"{request.name} has lost files that this release would cut differently. Add replace: true.")
+    await in_thread(commit, history, current, staging, old=current, may_take_away=False)
 
 
 def _settled_history(project: Project, name: str) -> History:
@@ -102,13 +114,14 @@ def _settled_history(project: Project, name: str) -> History:
         return History(project, name)
 
 
-async def _outdated_uses(space: Workspace, name: str, old: Version, new: Version) -> Uses:
+async def _outdated_uses(work: ItemWork, name: str, old: Version, new: Version) -> Uses:
     now = {file.ending: file for file in new.files}
     unfit = [file.ending for file in old.files if file.ending not in now or not same_shape(file, now[file.ending])]
-    return await find_uses(space.runtime, space.project, [(name, ending) for ending in unfit])
+    return await find_uses(work.runtime, work.project, [(name, ending) for ending in unfit])
 
 
 def _undo(history: History, old: Version | None, new: Version) -> str | None:
     if not old or old.original == new.original:
         return None
-    return next((source for source, each in history.pictures().items() if each.original == old.original), None)
+    pictures = history.pictures().items()
+    return next((name for name, each in pictures if (each.kind, each.original) == (old.kind, old.original)), None)

@@ -1,12 +1,15 @@
 """Cuts an original into an item's files. Runs in a worker."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import BinaryIO
 
 from provider_mcp.media import graphics, photo, traits, video
 from provider_mcp.media.cut import Cut, Rendered
 from provider_mcp.media.look import look_of
 from provider_mcp.store import content
+from provider_mcp.store.project import open_project
+from provider_mcp.store.records import ORIGINALS
 
 
 def files(
@@ -28,5 +31,17 @@ def files(
         output = outputs[rendered.files.index(narrowest)]
         output.flush()
         looks[narrowest.ending] = look_of(output)
-    found = traits.of_clip(original) if media_type.startswith("video/") else traits.of_picture(original)
-    return rendered, looks, found.has_location
+    return rendered, looks, _has_location(original)
+
+
+def located_originals(project_path: Path) -> list[str]:
+    located = []
+    with open_project(project_path) as project, project.descend(ORIGINALS) as folder:
+        for name in (each.name for each in folder.entries() if each.is_file(follow_symlinks=False)):
+            with folder.read(name) as file:
+                located += [name] if _has_location(file) else []
+    return located
+
+
+def _has_location(file: BinaryIO) -> bool:
+    return (traits.of_clip if content.sniff(file).startswith("video/") else traits.of_picture)(file).has_location

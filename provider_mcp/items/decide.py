@@ -53,8 +53,7 @@ def decide(request: Request, source: Source, current: Version | None) -> Decisio
     if request.role and request.role not in roles:
         raise Refusal(f"The {request.role} role does not apply to a {source.medium}. Give it another role.")
     _refuse_wrong_owner(request, source)
-    picture = source.earlier if request.replace or source.is_item else None
-    values = _values(_place_from(request, source, current), _OF_THE_PLACE) | _values(picture, _OF_THE_PICTURE)
+    values = _values(_place_from(request, source, current), _OF_THE_PLACE) | _values(source.earlier, _OF_THE_PICTURE)
     if request.role == "logo" and not (current and current.cut.role == "logo"):
         values.pop("format", None)  # A logo stays a vector unless it is asked not to.
     values |= request.arguments
@@ -77,16 +76,17 @@ def decide(request: Request, source: Source, current: Version | None) -> Decisio
 
 def is_satisfied_by(version: Version, request: Request, source: Source, decision: Decision) -> bool:
     """Whether cutting the source as decided would only give this version again."""
-    if not version.original:  # Of 0.1.0: only a request for its markup leaves it as it is.
-        is_same_role = decision.cut.role == version.cut.role
-        return source.earlier == version and is_same_role and request.arguments.keys() <= {"alt", "sizes", "role"}
+    asks_for_markup = source.is_named and source.earlier == version and decision.cut.role == version.cut.role
+    asks_for_markup &= request.arguments.keys() <= {"alt", "sizes", "role"} and not request.own
+    if not version.original or (asks_for_markup and not request.replace):  # 0.1.0 kept no original to compare.
+        return asks_for_markup
     # An edit, or the word of its owner, may have been recorded for the source since the version was made.
     is_stock_now = {record.stock for record in source.records if record.is_stock}
     was_stock = {origin.stock for origin in version.origins if origin.is_stock}
     return (
         source.is_shown_by(version)
         and version.cut == decision.cut
-        and decision.credit in (None, version.credit)
+        and decision.credit in (None, version.owners_credit)
         and (bool(source.stock_key) or not source.records or is_stock_now == was_stock)
         and (not request.own or version.origins[0].basis == "own")
     )
@@ -108,9 +108,7 @@ def credited(origins: list[Origin], credit: str | None) -> list[Origin]:
 
 def _refuse_wrong_owner(request: Request, source: Source) -> None:
     """The user's word overrules a look, but not the very bytes of stock."""
-    # 0.2.0 did not mark an origin that it took from a look. Such an original has a version with no stock key.
-    by_bytes = [each for each in source.records if each.basis != "look" and not (each.is_original and source.earlier)]
-    if source.stock_key or any(record.is_stock for record in by_bytes):
+    if source.stock_key or any(record.is_stock and record.basis != "look" for record in source.records):
         if request.own:
             raise Refusal("These very bytes are recorded as stock, which keeps its credit. Leave own out.")
         if "credit" in request.arguments:
@@ -119,14 +117,14 @@ def _refuse_wrong_owner(request: Request, source: Source) -> None:
 
 def _place_from(request: Request, source: Source, current: Version | None) -> Version | None:
     """The version whose role and shape the new one takes."""
-    if current and (request.replace or (current == source.earlier and source.is_item)):
+    if current and (request.replace or (current == source.earlier and source.is_named)):
         return current
-    return source.earlier if source.is_item and not request.role else None  # As in a rename.
+    return source.earlier if source.is_named and not request.role else None  # As in a rename.
 
 
 def _values(version: Version | None, names: Collection[str]) -> dict[str, Any]:
     if not version:
         return {}
-    credit = None if version.origins[0].is_stock else version.credit
+    credit = None if version.origins[0].is_stock else version.owners_credit
     values = vars(version.cut) | {"sizes": version.sizes, "alt": version.alt, "credit": credit}
     return {name: values[name] for name in names if values[name] is not None}

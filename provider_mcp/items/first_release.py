@@ -11,14 +11,13 @@ from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.layout import Layout
 from provider_mcp.store.project import Project
-from provider_mcp.store.records import ITEM_ENDING, Record, Stored, all_records, usable_records
+from provider_mcp.store.records import ITEM_ENDING, Record, sound_records, usable_records
 
 _HERO_WIDTH = 1920  # Only a hero has a wider file.
 
 
 def names(project: Folder) -> set[str]:
-    records = (entry.record for entry in all_records(project) if isinstance(entry, Stored))
-    return {each.item for each in records if each.item and _is_ours(each)}
+    return {each.item for each in sound_records(project) if each.item and _is_of_an_item(each)}
 
 
 def versions(project: Project, name: str) -> list[Version]:
@@ -34,7 +33,7 @@ def versions(project: Project, name: str) -> list[Version]:
     return sorted((_version(name, records) for records in by_item.values()), key=lambda version: version.kind)
 
 
-def _is_ours(record: Record) -> bool:
+def _is_of_an_item(record: Record) -> bool:
     return record.schema_version == 2 and bool(record.item)
 
 
@@ -44,7 +43,7 @@ def _records(project: Folder, folder: Folder, name: str) -> list[Record]:
             digests = content.digests(file)
     except Refusal:  # Not a file.
         return []
-    return [record for record in usable_records(project, digests) if _is_ours(record)]
+    return [record for record in usable_records(project, digests) if _is_of_an_item(record)]
 
 
 def _version(name: str, records: dict[str, Record]) -> Version:

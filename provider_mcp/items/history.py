@@ -5,28 +5,22 @@ and may therefore replace or remove.
 """
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from blake3 import blake3
-from pydantic import ValidationError
-
-from provider_mcp.core.errors import Refusal, explain
+from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import Model
 from provider_mcp.items import first_release
-from provider_mcp.items.item import Kind, file_of
+from provider_mcp.items.item import Kind, file_of, name_in
 from provider_mcp.items.version import Version
 from provider_mcp.store import content
+from provider_mcp.store.entries import entry_folder, entry_folders, read_entries
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project
 from provider_mcp.store.records import is_at, records_of
-from provider_mcp.store.transaction import Transaction, changed, settle
-
-ITEMS: Parts = (".neural-labs", "items")
-MAX_ENTRY_BYTES = 256 * 1024
+from provider_mcp.store.transaction import Transaction, changed, sync_folder
 
 
 class Entry(Model):
@@ -43,8 +37,8 @@ class SiteFile(NamedTuple):
 class History:
     def __init__(self, project: Project, name: str) -> None:
         self.project, self.name = project, name
-        self._folder = (*ITEMS, blake3(name.encode()).hexdigest(16))
-        self.entries = dict(_entries(project, self._folder))
+        self._folder = entry_folder(name)
+        self.entries = dict(read_entries(project, self._folder, Entry))
         self._states = [entry.items for entry in self.entries.values()] or [first_release.versions(project, name)]
         self.versions = [version for state in reversed(self._states) for version in state]  # The latest first.
         made = {each for version in self.versions for each in version.digests.items()}
@@ -52,7 +46,9 @@ class History:
         self.ours = {ending: file for ending, file in found.items() if (ending, file.digest) in made}
         others = found.keys() - self.ours
         self._changed = {ending for ending in others if not self._is_anothers(ending, found[ending].digest)}
-        self.present = max(reversed(self._states), key=self._support_in_site)
+        self.last_entered = self._states[-1]
+        kinds = sorted({version.kind for version in self.versions})
+        self.present = list(filter(None, map(self._present_version, kinds)))  # One for each item, also a removed one.
         if not self.ours:
             self._refuse_misplaced()
 
@@ -86,40 +82,52 @@ class History:
         )
 
     def pictures(self) -> dict[str, Version]:
-        """The latest version of each original, as hero#1, hero#2 and so on in the order of their first use."""
-        latest = {version.original: version for version in reversed(self.versions) if version.original}
+        """The latest version of each picture that an item showed: hero#1, hero#2 and so on, in order of first use."""
+        latest = {(each.kind, each.original): each for each in reversed(self.versions) if each.original}
         return {f"{self.name}#{number}": version for number, version in enumerate(latest.values(), start=1)}
 
     def predecessor(self, version: Version) -> Version | None:
-        for later, earlier in pairwise(reversed(self._states)):
-            if version not in earlier:
-                return next((each for each in earlier if each not in later), None)
+        """The version whose place it took."""
+        for after, before in pairwise(reversed(self._states)):
+            if version not in before:  # This change brought it in.
+                return next((each for each in before if each not in after), None)
         return None
+
+    def took_from_a_look(self, original: str | None) -> bool:
+        """Whether 0.2.0 may have taken this original for stock by its look. It did not record that it had."""
+        old = [each for entry in self.entries.values() if entry.schema_version == 1 for each in entry.items]
+        stock_keys = {version.stock_key for version in old if version.original == original}
+        return stock_keys == {None}
 
     def refuse_changes_to(self, version: Version) -> None:
         for ending in version.digests:
             if ending in self._changed:
                 raise changed(self.file(ending))
 
-    def append(self, steps: Transaction, versions: list[Version], unless_present: bool = False) -> None:
-        """What 0.1.0 made is entered first, so that its files stay known as ours."""
-        settle(self.project, self._folder)
-        if unless_present and versions == self.present:
-            return
-        for state in [versions] if self.entries or not self.present else [self.present, versions]:
-            number = max(self.entries, default=0)
-            if not number or self.entries[number].items != state:
-                entry = self.entries[number + 1] = Entry(schema_version=2, name=self.name, items=state)
-                steps.write(self.entry_path(number + 1), entry.model_dump_json(indent=2, exclude_none=True))
+    def append(self, steps: Transaction, versions: list[Version]) -> None:
+        if self.present and not self.entries:  # What 0.1.0 made is entered first, so that its files stay known.
+            self._enter(steps, self.present)
+        self._enter(steps, versions)
 
-    def _support_in_site(self, state: list[Version]) -> tuple[int, bool]:
-        """The last entry holds unless the site's files say otherwise, as they do after a restore from git.
+    def sync(self) -> None:
+        """Makes durable what an earlier run wrote, since it may have been killed just before it did."""
+        for folder in self._folder, self.file("")[:-1]:
+            sync_folder(self.project, folder)
 
-        The state with the most whole versions wins. In a tie, one whose files the last change took away is back.
-        """
-        whole = [version for version in state if self.is_whole(version)]
-        latest = {ending for version in self._states[-1] for ending in version.digests}
-        return len(whole), any(version.digests.keys() - latest for version in whole)
+    def _enter(self, steps: Transaction, versions: list[Version]) -> None:
+        number = max(self.entries, default=0)
+        if not number or self.entries[number].items != versions:
+            entry = self.entries[number + 1] = Entry(schema_version=2, name=self.name, items=versions)
+            steps.write(self.entry_path(number + 1), entry.model_dump_json(indent=2, exclude_none=True))
+
+    def _present_version(self, kind: Kind) -> Version | None:
+        """The one in the last entry, unless the site holds another whole, as it does after a restore from git."""
+        last = next((version for version in self.last_entered if version.kind == kind), None)
+        whole = [version for version in self.versions if version.kind == kind and self.is_whole(version)]
+        # If several are whole, prefer one with files that the last lacks, since only a restore brings those back.
+        return max(
+            whole, key=lambda version: not last or not version.digests.keys() <= last.digests.keys(), default=last
+        )
 
     def _is_anothers(self, ending: str, digest: str | None) -> bool:
         """Whether another item owns this file. hero-phone-828.avif can belong to the item hero-phone."""
@@ -147,43 +155,26 @@ class History:
                     )
 
 
+def version_named(project: Project, written: str, kind: Kind | None = None) -> Version | None:
+    """`hero` is that item as it is now, and `hero#2` the second picture that it has had."""
+    bare, mark, number = written.partition("#")
+    if not (name := name_in(project.layout, bare)):
+        return None
+    history = History(project, name)
+    return history.pictures().get(f"{name}#{number}") if mark else history.meant(kind)
+
+
 def all_histories(project: Project) -> tuple[list[History], list[Refusal]]:
     """In the order of their names, also of removed items; and what kept others from being read."""
     names, histories, faults = first_release.names(project), [], []
-    with suppress(FileNotFoundError), project.descend(ITEMS) as folder:
-        for child in (entry.name for entry in folder.entries() if re.fullmatch("[0-9a-f]{32}", entry.name)):
-            try:
-                if first := next(_entries(project, (*ITEMS, child)), None):
-                    names.add(first[1].name)
-            except Refusal as fault:
-                faults.append(fault)
+    for folder in entry_folders(project):
+        try:
+            names.update(entry.name for _, entry in islice(read_entries(project, folder, Entry), 1))
+        except Refusal as fault:
+            faults.append(fault)
     for name in sorted(names):
         try:
             histories.append(History(project, name))
         except Refusal as fault:
             faults.append(fault)
     return [history for history in histories if history.present], faults
-
-
-def _entries(project: Project, parts: Parts) -> Iterator[tuple[int, Entry]]:
-    with suppress(FileNotFoundError), project.descend(parts) as folder:
-        numbers = (re.fullmatch(r"([1-9][0-9]{0,8})\.json", entry.name) for entry in folder.entries())
-        for number in sorted(int(found[1]) for found in numbers if found):
-            with folder.read(f"{number}.json") as file:
-                text = file.read(MAX_ENTRY_BYTES).decode("utf-8-sig", "replace")
-            yield number, _parsed(text, f"{show(parts)}/{number}.json")
-
-
-def _parsed(text: str, path: str) -> Entry:
-    if re.search("^<{7} ", text, re.MULTILINE):
-        raise Refusal(
-            f"{path} has a merge conflict: two branches changed one item. Keep one side whole, with git checkout "
-            "--ours (or --theirs) on that file and on each of the item's files that is in conflict."
-        )
-    try:
-        return Entry.model_validate_json(text)
-    except ValidationError as error:
-        raise Refusal(
-            f"The item's entry {path} is unusable: {explain(error, most=1)}. If a later release wrote it, tell the "
-            "operator to upgrade Neural Labs Tools; else restore it from a backup."
-        ) from None

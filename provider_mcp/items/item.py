@@ -32,7 +32,7 @@ def plain_name(layout: Layout, written: str) -> str:
     if written.startswith("/") or ".." in bare.split("/"):
         raise Refusal('name must be a plain name such as hero or gallery/lake, with no "..".')
     name = "/".join(paths.new_asset(f"./{assets}/{bare}", layout.assets, "name")[len(layout.assets) :])
-    return name if name == written else plain_name(layout, name)  # The name that a list gives must mean itself.
+    return name if name == written else plain_name(layout, name)  # hero.jpg.jpg loses one extension at a time.
 
 
 def name_in(layout: Layout, written: str) -> str | None:

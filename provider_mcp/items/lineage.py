@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
-from provider_mcp.items.history import History
-from provider_mcp.items.item import name_in
+from provider_mcp.items.history import version_named
 from provider_mcp.site.origins import Examined
 from provider_mcp.store import content
 from provider_mcp.store.folder import Folder
@@ -21,10 +20,9 @@ from provider_mcp.store.records import (
     RECORDS,
     Damaged,
     Record,
-    Stored,
-    all_records,
     read_record,
     records_of,
+    sound_records,
     usable_records,
 )
 
@@ -50,19 +48,21 @@ class Lineage:
 
     def parents_of(self, parts: Parts, file: Examined) -> list[Parent]:
         """One for each origin: a collage has several."""
-        own = usable_records(self._project, file.digests)
+        recorded = usable_records(self._project, file.digests)
         closest, tied, resembled = file.resemblance
-        if own and not any(record.is_edit for record in own):  # These tools made the file, so its bytes settle it.
-            closest, tied, resembled = own, False, _stocks(own)
+        if recorded and not any(
+            record.is_edit for record in recorded
+        ):  # These tools made the file, so its bytes settle it.
+            closest, tied, resembled = recorded, False, _stocks(recorded)
         named = _stocks(parent.record for parent in self._named)
-        recorded_before = _stocks(record for record in own if record.is_edit)
-        strangers = [record for record in closest if record.stock not in recorded_before]
+        in_edits = _stocks(record for record in recorded if record.is_edit)
+        strangers = [record for record in closest if record.stock not in in_edits]
         if named and strangers and named.isdisjoint(resembled):
             raise self._mistaken(parts, strangers)
 
         # A killed call may have recorded only part of a collage, so the look still counts once there are records.
-        settled = not tied and _stocks(own) | named <= _stocks(closest)
-        parents = (self._whole(closest) if settled else []) + self._named or _as_parents(own)
+        settled = not tied and _stocks(recorded) | named <= _stocks(closest)
+        parents = (self._whole(closest) if settled else []) + self._named or _as_parents(recorded)
         if not parents:
             raise self._unsettled(parts, closest)
         by_stock = {parent.record.stock: parent for parent in parents}
@@ -94,8 +94,7 @@ class Lineage:
         return [Parent(record, digests.blake3) for record in records]
 
     def _item(self) -> list[Parent]:
-        name = name_in(self._project.layout, "/".join(self._source))
-        if not name or not (version := History(self._project, name).meant()):
+        if not (version := version_named(self._project, "/".join(self._source))):
             return []
         records = usable_records(self._project, next(iter(version.digests.values())))
         return [Parent(record, version.original_digest or record.blake3) for record in records]
@@ -106,9 +105,7 @@ class Lineage:
         return _as_parents(record for digests in files for record in usable_records(self._project, digests))
 
     def _once_at(self, *places: Parts) -> list[Record]:
-        wanted = {"/".join(parts) for parts in places}
-        sound = (entry.record for entry in all_records(self._project) if isinstance(entry, Stored))
-        return [record for record in sound if record.relative_path in wanted]
+        return [record for record in sound_records(self._project) if record.place(self._project.layout) in places]
 
     def _mistaken(self, parts: Parts, seen: Sequence[Record]) -> Refusal:
         return Refusal(
@@ -135,7 +132,10 @@ class Lineage:
             sound, _ = records_of(self._project, record.digests)
             together = [stored.record for stored in sound]
             words = credits_of(together) or "the owner's picture"
-            choices.setdefault(_stocks(together), f"{show(sound[0].parts)} ({words}, at {_place(record)})")
+            choices.setdefault(
+                _stocks(together),
+                f"{show(sound[0].parts)} ({words}, at {clean(record.page_url or record.relative_path)})",
+            )
         return "; ".join(list(choices.values())[:_MOST_NAMED])
 
 
@@ -147,10 +147,6 @@ def is_folder(project: Folder, parts: Parts) -> bool:
     with suppress(FileNotFoundError), project.descend(parts[:-1]) as parent:
         return bool((entry := parent.stat(parts[-1])) and stat.S_ISDIR(entry.st_mode))
     return False
-
-
-def _place(record: Record) -> str:
-    return clean(record.page_url or record.relative_path)
 
 
 def _stocks(records: Iterable[Record]) -> frozenset[str]:

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from provider_mcp.core.concurrency import in_thread, no_progress
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.request import Request, Source
-from provider_mcp.items.runtime import Workspace
+from provider_mcp.items.runtime import ItemWork
 from provider_mcp.media import plan
 from provider_mcp.site import origins as by_look
 from provider_mcp.sources.library import Want
@@ -20,6 +20,7 @@ from provider_mcp.store.records import ORIGINALS, OWNER, Origin, stock_origins
 from provider_mcp.store.staging import Staged
 
 PRIVATE: Parts = (*ORIGINALS, "private")  # For originals that say where they were taken. Git leaves it out.
+IGNORE_FILE: Parts = (*ORIGINALS, ".gitignore")
 
 
 @dataclass(frozen=True)
@@ -43,27 +44,34 @@ def kept_at(project: Folder, name: str | None) -> Parts | None:
     return None
 
 
+def predates_ignore_file(project: Folder) -> bool:
+    """Whether the project has originals that 0.2.0 kept, which git would take whatever they say."""
+    with suppress(FileNotFoundError), project.descend(ORIGINALS) as folder:
+        return not folder.stat(IGNORE_FILE[-1])
+    return False
+
+
 def damaged(parts: Parts) -> Refusal:
     return Refusal(f"The original {show(parts)} has changed. Restore it from a backup, or move it away.")
 
 
-async def obtain(space: Workspace, request: Request, source: Source) -> Original:
+async def obtain(work: ItemWork, request: Request, source: Source) -> Original:
     earlier, expected = source.earlier, source.original or ""
     if source.file:
-        staged = space.stage(ORIGINALS)
+        staged = work.stage(ORIGINALS)
         await in_thread(content.copy, source.file, staged.file)  # Not a link, which a later edit would change too.
         digests = await in_thread(content.digests, staged.file)
         if not expected.startswith(digests.blake3):
             raise Refusal("The source changed while it was read. Repeat the call once it is whole.")
-        return Original(staged.file, staged, digests, await _origins(space, request, source, staged.file))
-    if earlier and (parts := kept_at(space.project, source.original)):
-        file = space.held.enter_context(space.project.read(*parts))
+        return Original(staged.file, staged, digests, await _origins(work, request, source, staged.file))
+    if earlier and (parts := kept_at(work.project, source.original)):
+        file = work.held.enter_context(work.project.read(*parts))
         digests = await in_thread(content.digests, file)
         if not expected.startswith(digests.blake3):
             raise damaged(parts)
-        return Original(file, None, digests, await _origins(space, request, source, file), earlier.alt)
+        return Original(file, None, digests, await _origins(work, request, source, file), earlier.alt)
     if request.selection:
-        return await _download(space, request.selection)
+        return await _download(work, request.selection)
     again = "Give its file as source again"
     if earlier and earlier.stock_key:
         again = f"Search with query {earlier.origins[0].page_url} and give that download_token"
@@ -71,15 +79,15 @@ async def obtain(space: Workspace, request: Request, source: Source) -> Original
     raise Refusal(f"{cause}, so it cannot be cut again. {again}, with replace: true.")
 
 
-async def _download(space: Workspace, selection: Selection) -> Original:
+async def _download(work: ItemWork, selection: Selection) -> Original:
     width = plan.VIDEO_WIDTH if selection.kind == "video" else lambda *size: plan.width_to_fetch(plan.Size(*size))
-    offer = await space.runtime.stock.offer(selection, Want(width))
-    staged = space.stage(ORIGINALS)
+    offer = await work.runtime.stock.offer(selection, Want(width))
+    staged = work.stage(ORIGINALS)
     origin, _ = await offer.fetch(staged.file, no_progress)
     return Original(staged.file, staged, await in_thread(content.digests, staged.file), [origin], offer.alt)
 
 
-async def _origins(space: Workspace, request: Request, source: Source, file: BinaryIO) -> list[Origin]:
+async def _origins(work: ItemWork, request: Request, source: Source, file: BinaryIO) -> list[Origin]:
     """By the user's word, else by the records of its bytes, else by its look. What is not stock is the owner's."""
     if source.earlier and source.stock_key:
         return source.earlier.origins
@@ -91,4 +99,4 @@ async def _origins(space: Workspace, request: Request, source: Source, file: Bin
         return stock_origins(source.records) or [max(source.records, key=lambda each: each.basis == "own").origin]
     if not request.may_be_stock:
         return [owners]
-    return await space.runtime.workers.photos.run(by_look.stock_in, space.project.path, file) or [owners]
+    return await work.runtime.workers.photos.run(by_look.stock_in, work.project.path, file) or [owners]

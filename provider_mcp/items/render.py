@@ -10,7 +10,7 @@ from provider_mcp.items.decide import Decision, credited
 from provider_mcp.items.item import file_of, words_of
 from provider_mcp.items.originals import PRIVATE, Original
 from provider_mcp.items.request import Request, Source
-from provider_mcp.items.runtime import Workspace
+from provider_mcp.items.runtime import ItemWork
 from provider_mcp.items.uses import find_uses
 from provider_mcp.items.version import Version, same_shape
 from provider_mcp.media import plan
@@ -37,18 +37,19 @@ class Staging(NamedTuple):
     records: Sequence[Record]
     original: Original
     original_path: Parts
+    located_before: Sequence[str]  # The originals from 0.2.0 that say where they were taken.
 
 
 async def render(
-    space: Workspace, request: Request, source: Source, decision: Decision, current: Version | None
+    work: ItemWork, request: Request, source: Source, decision: Decision, current: Version | None
 ) -> tuple[Version, Staging]:
     """`current` is the version that the pages may still be written for."""
-    name, layout, workers = request.name, space.project.layout, space.runtime.workers
+    name, layout, workers = request.name, work.project.layout, work.runtime.workers
     folder, is_video = file_of(layout, name, "")[:-1], source.medium == "video"
     workers.warm(cutting.files)
-    original = await originals.obtain(space, request, source)
+    original = await originals.obtain(work, request, source)
     origins = credited(original.origins, decision.credit)
-    outputs = [space.stage(folder) for _ in range(_CLIP_FILES if is_video else plan.MOST_FILES)]
+    outputs = [work.stage(folder) for _ in range(_CLIP_FILES if is_video else plan.MOST_FILES)]
     rendered, looks, has_location = await (workers.videos if is_video else workers.photos).run(
         cutting.files,
         original.file,
@@ -60,9 +61,9 @@ async def render(
         needs_look=origins[0].is_stock or request.own,
     )
     files = {file.ending: staged for file, staged in zip(rendered.files, outputs, strict=False)}
-    aliases = await _aliases(space, name, current, decision.cut, rendered) if current else {}
+    aliases = await _aliases(work, name, current, decision.cut, rendered) if current else {}
     for alias, twin in aliases.items():
-        files[alias.ending] = space.stage(folder)
+        files[alias.ending] = work.stage(folder)
         await in_thread(content.copy, files[twin].file, files[alias.ending].file)
     digests = await in_thread(lambda: {ending: content.digests(staged.file) for ending, staged in files.items()})
     version = Version(
@@ -75,13 +76,15 @@ async def render(
         aliases=tuple(aliases),
         digests={ending: each.blake3 for ending, each in digests.items()},
     )
-    path = originals.kept_at(space.project, original.name) or (*(PRIVATE if has_location else ORIGINALS), original.name)
+    path = originals.kept_at(work.project, original.name) or (*(PRIVATE if has_location else ORIGINALS), original.name)
     records = [new_record(origin, path, original.digests, look=looks.get("")) for origin in original.origins]
     for file in version.files:
         facts = dict(_facts_of(name, version, file), look=looks.get(file.ending))
         place = file_of(layout, name, file.ending)
         records += [new_record(origin, place, digests[file.ending], **facts) for origin in origins]
-    return version, Staging(files, records, original, path)
+    is_old = originals.predates_ignore_file(work.project)
+    located_before = await workers.photos.run(cutting.located_originals, work.project.path) if is_old else []
+    return version, Staging(files, records, original, path, located_before)
 
 
 def _facts_of(name: str, version: Version, file: Rendition) -> dict[str, object]:
@@ -97,7 +100,7 @@ def _facts_of(name: str, version: Version, file: Rendition) -> dict[str, object]
     }
 
 
-async def _aliases(space: Workspace, name: str, old: Version, cut: Cut, new: Rendered) -> dict[Rendition, str]:
+async def _aliases(work: ItemWork, name: str, old: Version, cut: Cut, new: Rendered) -> dict[Rendition, str]:
     """The old files that pages use and that live on as copies, each with the ending of the new file to copy.
 
     A picture of the same shape but another size has other widths, and so other file names.
@@ -112,5 +115,5 @@ async def _aliases(space: Workspace, name: str, old: Version, cut: Cut, new: Ren
         if twins and file.ending not in endings:
             twin = next((each for each in twins if each.width >= file.width), twins[-1])
             copies[replace(twin, ending=file.ending)] = twin.ending
-    uses = await find_uses(space.runtime, space.project, [(name, alias.ending) for alias in copies])
+    uses = await find_uses(work.runtime, work.project, [(name, alias.ending) for alias in copies])
     return {alias: twin for alias, twin in copies.items() if uses.unread or uses.pages[name, alias.ending]}

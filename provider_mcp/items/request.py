@@ -41,8 +41,8 @@ class Source:
     stock_key: str | None = None  # If it is as a provider sends it.
     records: Sequence[Record] = ()  # Of its bytes.
     file: BinaryIO | None = None  # If the request names a file.
-    is_item: bool = False  # Whether the request names an item.
-    earlier: Version | None = None  # That item's version, or else the last version of this name that showed it.
+    earlier: Version | None = None  # The last version that showed it, which may be another item's.
+    is_named: bool = False  # Whether the request names that version, as hero or hero#2.
 
     def is_shown_by(self, version: Version) -> bool:
         is_same_file = self.original is not None and self.original == version.original

@@ -3,26 +3,20 @@
 import os
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import MIB
 from provider_mcp.core.text import megabytes
-from provider_mcp.items.history import History
+from provider_mcp.items.history import History, version_named
 from provider_mcp.items.inbox import open_typed
-from provider_mcp.items.item import Item, Kind, Medium, kind_of, name_in
+from provider_mcp.items.item import Item, Kind, Medium, kind_of
 from provider_mcp.items.request import Request, Source
 from provider_mcp.items.version import Version
 from provider_mcp.store import content, paths
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project
 from provider_mcp.store.records import usable_records
-
-
-class Resolved(NamedTuple):
-    item: Item
-    current: Version | None  # The version that the item has now. It may be removed.
-    source: Source
 
 
 def find_source(request: Request, history: History, held: ExitStack) -> Source:
@@ -51,17 +45,22 @@ def find_source(request: Request, history: History, held: ExitStack) -> Source:
     return _of_file(project, parts, file)
 
 
-def resolve(request: Request, source: Source, history: History) -> Resolved:
-    """A replacement may change an item's kind, unless its call has other items of the same name."""
-    named = source.earlier if source.is_item else None
-    if request.replace and not request.has_namesakes:
-        kind = kind_of(source.medium, request.role)
-        current = named if named in history.present else history.meant(kind)
-    else:
-        kind = kind_of(source.medium, request.role or (named.cut.role if named else None))
-        current = history.of(kind)
+def resolve(request: Request, source: Source, history: History) -> tuple[Item, Version | None, Source]:
+    """The item that is meant, its present version, and the source with what the item's history knows of it."""
+    named = source.earlier if source.is_named else None
+    # A replacement may change an item's kind, unless its call has other items of the same name.
+    takes_any_kind = request.replace and not request.has_namesakes
+    takes_named_role = named and (named in history.versions or not takes_any_kind)
+    kind = kind_of(source.medium, request.role or (named.cut.role if named and takes_named_role else None))
+    current = history.meant(kind) if takes_any_kind else history.of(kind)
     item = Item(request.name, current.kind if current else kind)
-    return Resolved(item, current, source if named else _recalled(source, item.kind, history))
+    if history.took_from_a_look(source.original):
+        marked = [
+            each.model_copy(update={"basis": "look"}) if each.is_original and each.is_stock else each
+            for each in source.records
+        ]
+        source = replace(source, records=marked)
+    return item, current, source if named else _recalled(source, item.kind, history)
 
 
 def _recalled(source: Source, kind: Kind, history: History) -> Source:
@@ -69,20 +68,14 @@ def _recalled(source: Source, kind: Kind, history: History) -> Source:
     if stock := next((each for each in history.versions if each.stock_key and source.is_shown_by(each)), None):
         source = replace(source, original=stock.original, stock_key=stock.stock_key)
     showing = [each for each in (*history.present, *history.versions) if each.original and source.is_shown_by(each)]
-    return replace(source, earlier=max(showing, key=lambda each: each.kind == kind, default=source.earlier))
+    return replace(source, earlier=max(showing, key=lambda each: each.kind == kind, default=None))
 
 
 def _of_item(project: Project, written: str, request: Request) -> Source | None:
-    """`hero` is that item as it is now, and `hero#2` the second picture that it has had."""
-    bare, mark, number = written.partition("#")
-    if not (name := name_in(project.layout, bare)):
-        return None
-    history = History(project, name)
-    version = history.pictures().get(f"{name}#{number}") if mark else history.meant(_kind_asked_for(request))
-    if not version:
+    if not (version := version_named(project, written, _kind_asked_for(request))):
         return None
     records = usable_records(project, version.original_digest) if version.original_digest else []
-    return Source(version.medium, version.original, version.stock_key, records, is_item=not mark, earlier=version)
+    return Source(version.medium, version.original, version.stock_key, records, is_named=True, earlier=version)
 
 
 def _kind_asked_for(request: Request) -> Kind | None:

@@ -21,7 +21,7 @@ class Runtime:
 
 
 @dataclass(frozen=True)
-class Workspace:
+class ItemWork:
     runtime: Runtime
     project: Project
     held: ExitStack  # It closes the item's files when its work ends.

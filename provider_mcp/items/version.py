@@ -41,12 +41,12 @@ class Version(Model):
         return self.original and self.original.partition(".")[0]
 
     @property
-    def credit(self) -> str:
+    def owners_credit(self) -> str:
         """The words that an owner's file is credited with."""
         return "" if self.origins[0].is_stock else self.origins[0].attribution_text
 
     @property
-    def credits(self) -> set[str]:
+    def credits_owed(self) -> set[str]:
         """All that it owes, stock included."""
         return {origin.attribution_text for origin in self.origins} - {""}
 

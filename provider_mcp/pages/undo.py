@@ -23,7 +23,7 @@ from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project, open_project
 from provider_mcp.store.staging import Staged, clear_leftovers
-from provider_mcp.store.transaction import settle, transaction
+from provider_mcp.store.transaction import sync_folder, transaction
 
 FOLDER: Parts = (".neural-labs", "undo")
 _UNFINISHED, _LAST, _INDEX = "unfinished.zip", "last.zip", "index.json"
@@ -54,7 +54,7 @@ def save(path: Path, changes: Sequence[Change]) -> tuple[list[Parts], list[Left]
     with open_project(path) as project:
         clear_leftovers(project)
         if not changes and not _has_unfinished(project):
-            settle(project, FOLDER)
+            sync_folder(project, FOLDER)
             return [], []
         with project.descend(FOLDER, create=True) as folder, folder.locked():
             archive = _in_force(project, _read(folder, _UNFINISHED))
@@ -122,7 +122,7 @@ def _finish(project: Project, folder: Folder, archive: Archive) -> None:
 def _settle_pages(project: Project, archive: Archive) -> None:
     for path in dict.fromkeys(parts[:-1] for parts in archive):
         with suppress(Refusal):
-            settle(project, path)
+            sync_folder(project, path)
 
 
 def _in_force(project: Project, archive: Archive) -> Archive:

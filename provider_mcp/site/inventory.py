@@ -5,17 +5,18 @@ import binascii
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from provider_mcp.site import formats
 from provider_mcp.site.origins import Origins
+from provider_mcp.site.owners_credits import OwnersCredits
 from provider_mcp.site.walk import Published
 from provider_mcp.store import content
 from provider_mcp.store.project import Project
-from provider_mcp.store.records import Damaged, Record, Stored, all_records, is_at, not_overruled
+from provider_mcp.store.records import Damaged, Record, Stored, all_records, not_overruled
 from provider_mcp.workers.mailbox import memory_file
 
 _INLINE_PICTURE = re.compile(rb"data:image/\w++;base64,([A-Za-z0-9+/\r\n]{1000,}+)")
@@ -49,11 +50,11 @@ class Inventory:
         self.unchecked: set[str] = set()  # Files whose examination failed.
         self.media: dict[str, Media] = {}
         self.held: dict[str, tuple[Record, list[str]]] = {}  # By origin that is owed a credit: a record, and its files.
-        self._project, self._site = project, site
+        self._site = site
         self._by_digest: dict[str, list[Stored]] = defaultdict(list)
         self._by_path: dict[str, list[Stored]] = defaultdict(list)
-        self._of_owners_items: dict[str, list[Record]] = defaultdict(list)  # By origin.
-        self._is_old: dict[int, bool] = defaultdict(bool)  # By size: whether some record has only a SHA-256.
+        self._recorded_sizes: set[int] = set()
+        self._sizes_of_format_1: set[int] = set()  # Those records have only a SHA-256.
         for entry in all_records(project):
             if isinstance(entry, Damaged):
                 self.damaged.append(entry)
@@ -62,16 +63,17 @@ class Inventory:
             self.records.append(record)
             self._by_digest[record.blake3 or record.sha256].append(entry)
             self._by_path["/".join(record.place(project.layout))].append(entry)
-            if record.item and not record.is_stock:
-                self._of_owners_items[record.stock].append(record)
-            self._is_old[record.bytes] |= not record.blake3
+            self._recorded_sizes.add(record.bytes)
+            if not record.blake3:
+                self._sizes_of_format_1.add(record.bytes)
+        self._owners = OwnersCredits(project, self.records)
         self._origins = Origins(project, self.records)
         self._owes = any(map(owes_credit, self.records))
 
         for path, extension in site.extensions.items():
             if extension in _MAY_INLINE and self._owes:
-                self._hold(path, self._owed_by_copy(self._inlined(path)))
-            if extension in formats.MEDIA or not extension or site.sizes[path] in self._is_old:
+                self._hold(path, self._owners.owed_by_copy(self._inlined(path)))
+            if extension in formats.MEDIA or not extension or site.sizes[path] in self._recorded_sizes:
                 with suppress(FileNotFoundError), site.open(path) as file:
                     self._take(path, file)
 
@@ -86,21 +88,22 @@ class Inventory:
 
     def _take(self, path: str, file: BinaryIO) -> None:
         at_path = self._by_path.get(self._site.in_project(path), [])
-        records = self._recorded(path, file) if at_path or self._site.sizes[path] in self._is_old else []
+        records = self._recorded(path, file) if at_path or self._site.sizes[path] in self._recorded_sizes else []
         media = Media(path, records[0].media_type if records else content.sniff(file), records)
         if not media.is_binary and self._site.extensions[path] not in formats.MEDIA:
+            self._hold(path, records)  # An SVG logo may owe a credit.
             return
         if not records:
             media.replaced = at_path
             with self.examining(path):
                 media.resembles = self._origins.by_look(file) if media.is_binary and (self._owes or at_path) else []
         self.media[path] = media
-        self._hold(path, records or self._owed_by_copy(media.resembles))
+        self._hold(path, records or self._owners.owed_by_copy(media.resembles))
 
     def _recorded(self, path: str, file: BinaryIO) -> list[Record]:
         size = self._site.sizes[path]
         # SHA-256 is several times slower, so it is taken only where a record in the old layout could match.
-        digests = content.digests(file)[1:] if self._is_old.get(size) else [content.fast_digest(file)]
+        digests = content.digests(file)[1:] if size in self._sizes_of_format_1 else [content.fast_digest(file)]
         matches = [stored for digest in digests for stored in self._by_digest.get(digest, ())]
         wrong = (stored for stored in matches if stored.record.bytes != size)
         self.damaged += (Damaged(stored.parts, "its size is not that of its file") for stored in wrong)
@@ -112,17 +115,6 @@ class Inventory:
             with self.examining(path), suppress(binascii.Error), memory_file() as file:
                 file.write(base64.b64decode(encoded + b"=="))
                 yield from self._origins.by_look(file)
-
-    def _owed_by_copy(self, resembled: Iterable[Record]) -> list[Record]:
-        """A copy of an owner's picture owes what the items of that picture owe now, or else all that they owed."""
-        owed = []
-        for record in resembled:
-            if of_items := self._of_owners_items.get(record.stock):
-                project = self._project
-                owed += [each for each in of_items if is_at(project, each, each.place(project.layout))] or of_items
-            else:
-                owed.append(record)
-        return owed
 
     def _hold(self, path: str, records: list[Record]) -> None:
         for key, record in {credit_key(each): each for each in records}.items():

@@ -7,13 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from provider_mcp.core.errors import Refusal
-from provider_mcp.store import content, paths
+from provider_mcp.store import content
 from provider_mcp.store.content import Digests
-from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts
-from provider_mcp.store.project import open_project
-from provider_mcp.store.records import Origin, Record, Stored, all_records, not_overruled, stock_origins
+from provider_mcp.store.project import Project, open_project
+from provider_mcp.store.records import (
+    Origin,
+    Record,
+    is_at,
+    not_overruled,
+    sound_records,
+    stock_origins,
+)
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -36,7 +41,7 @@ class Examined(NamedTuple):
 def stock_in(project_path: Path, file: BinaryIO) -> list[Origin]:
     """A job: the stock among `Origins.by_look`. Nothing is decoded in a project that has none."""
     with open_project(project_path) as project:
-        records = list(_sound_records(project))
+        records = list(sound_records(project))
         found = Origins(project, records).by_look(file) if any(record.is_stock for record in records) else []
     return [origin.model_copy(update={"basis": "look"}) for origin in stock_origins(found)]
 
@@ -50,15 +55,15 @@ def examine(project_path: Path, files: Sequence[Parts]) -> list[Examined]:
         for parts in files:
             with project.read(*parts) as file:
                 seen.append((content.digests(file), look.thumbnail(file)))
-        own = {digests.sha256 for digests, _ in seen}
-        origins = Origins(project, (record for record in _sound_records(project) if record.sha256 not in own))
+        examined = {digests.sha256 for digests, _ in seen}
+        origins = Origins(project, (record for record in sound_records(project) if record.sha256 not in examined))
         return [Examined(digests, look.packed(grey) if grey else None, origins.of(grey)) for digests, grey in seen]
 
 
 class Origins:
     """`project` must stay open while this is in use."""
 
-    def __init__(self, project: Folder, records: Iterable[Record]) -> None:
+    def __init__(self, project: Project, records: Iterable[Record]) -> None:
         self._project = project
         self._files: dict[str, list[Record]] = defaultdict(list)
         for record in not_overruled(list(records)):
@@ -101,13 +106,10 @@ class Origins:
         """Formats 1 and 2 keep no look, so it is taken from the file, if that is still as recorded."""
         from provider_mcp.media.look import look_of
 
-        if record.schema_version < 3:
-            with (
-                suppress(FileNotFoundError, PermissionError, Refusal),
-                self._project.read(*paths.split(record.relative_path, (), "relativePath")) as file,
-            ):
-                if content.digests(file).sha256 == record.sha256:
-                    return look_of(file)
+        place = record.place(self._project.layout)
+        if record.schema_version < 3 and is_at(self._project, record, place):
+            with suppress(FileNotFoundError), self._project.read(*place) as file:
+                return look_of(file)
         return record.look
 
 
@@ -117,7 +119,3 @@ def _picture(record: Record) -> object:
     if record.schema_version < 3 and "width" in recipe:
         return record.derived_from, str(recipe | {"width": 0})
     return record.look or record.sha256
-
-
-def _sound_records(project: Folder) -> Iterable[Record]:
-    return (entry.record for entry in all_records(project) if isinstance(entry, Stored))

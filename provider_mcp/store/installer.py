@@ -9,7 +9,7 @@ from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.records import SCHEMA_VERSION, Origin, Record, Stored, records_of
 from provider_mcp.store.staging import Staged, clear_leftovers
-from provider_mcp.store.transaction import settle, taken, transaction
+from provider_mcp.store.transaction import sync_folder, taken, transaction
 
 Same = Callable[[Record], bool]  # Recognises the record of an earlier run of this very request.
 
@@ -36,7 +36,7 @@ def installed(project: Folder, parts: Parts, same: Same) -> Stored | None:
     except FileNotFoundError:
         return None
     if stored := _recorded(project, "/".join(parts), digests, same):
-        settle(project, parts[:-1])
+        sync_folder(project, parts[:-1])
         return stored
     raise taken(parts)
 
@@ -46,7 +46,7 @@ def _recorded(project: Folder, path: str, digests: content.Digests, same: Same) 
     sound, damaged = records_of(project, digests)
     for stored in sound:
         if stored.record.relative_path == path and same(stored.record):
-            settle(project, stored.parts[:-1])
+            sync_folder(project, stored.parts[:-1])
             return stored
     if damaged:
         raise damaged[0].refusal()

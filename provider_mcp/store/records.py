@@ -26,6 +26,7 @@ OWNER = "owner"  # In place of a provider.
 SCHEMA_VERSION: Literal[3] = 3
 MAX_RECORD_BYTES = 64 * 1024
 MAX_RECORDS = 50_000
+MERGE_CONFLICT = re.compile(b"^<{7} ", re.MULTILINE)
 ITEM_ENDING = re.compile(r"(-\d+\.(webp|jpg)|-poster\.webp|\.mp4)$")  # Of a rendition in format 2.
 
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
@@ -52,7 +53,7 @@ class Origin(Model):
     creator: Named | None = None
     attribution_text: str  # For an owner's file: the words to credit it with, or none.
     license: Named | None = None
-    # What it rests on, if not on the provider's own bytes: a likeness, a recorded edit, or the word of its owner.
+    # How the origin is known: by look, by a recorded edit, or by the owner's word. None for a download.
     basis: Literal["look", "edit", "own"] | None = None
 
     @model_validator(mode="after")
@@ -155,11 +156,11 @@ class Damaged(NamedTuple):
 
 def not_overruled(records: Sequence[Record]) -> list[Record]:
     """Leaves out those that take a picture for stock although it was later declared to be the owner's."""
-    own = {record.media_id for record in records if record.basis == "own"}
+    declared = {record.media_id for record in records if record.basis == "own"}
     return [
         each
         for each in records
-        if each.is_edit or not each.is_stock or own.isdisjoint((each.blake3, each.derived_from))
+        if each.is_edit or not each.is_stock or declared.isdisjoint((each.blake3, each.derived_from))
     ]
 
 
@@ -190,6 +191,8 @@ def read_record(folder: Folder, name: str) -> Stored | Damaged:
             return Damaged(parts, "it is far too large")
         record = Record.model_validate_json(raw.decode("utf-8-sig"))
     except ValidationError as error:
+        if MERGE_CONFLICT.search(raw):
+            return Damaged(parts, "it has a merge conflict", "Keep either side, with git checkout --ours.")
         if version := _later_version(raw):
             problem = f"a later release wrote it, with schemaVersion {version}"
             return Damaged(parts, problem, "Keep it, and tell the operator to upgrade Neural Labs Tools.")
@@ -229,6 +232,10 @@ def all_records(project: Folder) -> Iterator[Stored | Damaged]:
         for count, record in enumerate(found, start=1):
             _check_count(count)
             yield record
+
+
+def sound_records(project: Folder) -> Iterator[Record]:
+    return (found.record for found in all_records(project) if isinstance(found, Stored))
 
 
 def records_of(project: Folder, digests: Digests | str) -> tuple[list[Stored], list[Damaged]]:

@@ -27,7 +27,7 @@ class Transaction:
                 stored = read_record(folder, record.parts[-1])
                 if isinstance(stored, Damaged):
                     raise stored.refusal()
-                settle(self._project, record.parts[:-1])
+                sync_folder(self._project, record.parts[:-1])
                 return stored
         self.write(record.parts, record.model_dump_json(indent=2, exclude_none=True))
         return Stored(record.parts, record)
@@ -42,12 +42,13 @@ class Transaction:
                 self._name(staged, folder, parts)
                 folder.sync()
 
-    def keep_out_of_git(self, path: Parts) -> None:
-        with self._project.descend(path, create=True) as folder:
-            if folder.stat(".gitignore"):
+    def write_once(self, parts: Parts, text: str) -> None:
+        """Writes the file unless it exists."""
+        with self._project.nearest(parts[:-1]) as folder:
+            if folder.parts == parts[:-1] and folder.stat(parts[-1]):
                 folder.sync()
-            else:
-                self.write((*path, ".gitignore"), "*")
+                return
+        self.write(parts, text)
 
     def refuse_taken(self, paths: Iterable[Parts]) -> None:
         """Also refuses a name that differs from another only in letter case, since a Mac takes the two for one."""
@@ -79,7 +80,7 @@ class Transaction:
         for parts, (seen, staged) in files.items():
             folder = folders[parts[:-1]]
             with self._spare_name(staged) as spare:
-                if _version(folder.stat(parts[-1])) != _version(seen):
+                if _fingerprint(folder.stat(parts[-1])) != _fingerprint(seen):
                     raise changed(parts)
                 self._undo.clear()
                 if spare:
@@ -152,7 +153,7 @@ def transaction(project: Folder) -> Iterator[Transaction]:
             raise
 
 
-def settle(project: Folder, path: Parts) -> None:
+def sync_folder(project: Folder, path: Parts) -> None:
     """Makes what an earlier run did in this folder durable: it may have been killed just before it did."""
     with suppress(FileNotFoundError), project.descend(path) as folder:
         folder.sync()
@@ -173,5 +174,5 @@ def _alike(one: str, other: str) -> bool:
     return unicodedata.normalize("NFC", one).casefold() == unicodedata.normalize("NFC", other).casefold()
 
 
-def _version(entry: os.stat_result | None) -> tuple[int, ...] | None:
+def _fingerprint(entry: os.stat_result | None) -> tuple[int, ...] | None:
     return entry and (entry.st_ino, entry.st_size, entry.st_mtime_ns, entry.st_ctime_ns)

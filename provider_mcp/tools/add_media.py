@@ -64,7 +64,8 @@ def _fractions(count: int, wording: str) -> WrapValidator:
     def check(value: Any, validate: Any) -> Any:
         with suppress(ValidationError):
             numbers = tuple(validate(value))
-            if len(numbers) == count and all(start < end for start, end in zip(numbers, numbers[2:], strict=False)):
+            is_empty_box = len(numbers) == 4 and (numbers[0] >= numbers[2] or numbers[1] >= numbers[3])
+            if len(numbers) == count and not is_empty_box:
                 return numbers
         raise ValueError(f"must be {wording}")
 
@@ -214,15 +215,17 @@ def _outcome(name: str, request: Request, added: Added, given: Add, layout: Layo
 def _replacement_notes(name: str, added: Added, given: Add, layout: Layout) -> Iterator[str]:
     if added.undo:
         yield f'To undo, replace it with source "{added.undo}".'
+    if added.replaced and added.replaced.origins[0].is_stock and added.version.origins[0].basis == "own":
+        yield "Any other item of this file keeps the stock's credit until you replace it too."
     if given.markup == "none":  # Then site_update_pages writes the pages and their credits.
         return
-    yield added.outdated.note
-    if outdated := added.outdated.of(name):
+    yield added.outdated.note if added.outdated else ""
+    if outdated := added.outdated and added.outdated.of(name):
         yield f"Its files changed: call site_update_pages, or paste the new html into {listed(outdated)}."
         folders = {posixpath.dirname(page) for page in outdated}
         if layout.build is None and folders != {posixpath.dirname(given.page or "")}:
             yield "For the URLs of a page in another folder, repeat this call with it as page."
-    if added.replaced and (dropped := added.replaced.credits - added.version.credits):
+    if added.replaced and (dropped := added.replaced.credits_owed - added.version.credits_owed):
         yield f"Remove the old credit unless another item needs it: {clean('; '.join(sorted(dropped)), 120)}."
 
 
@@ -235,7 +238,7 @@ def _source_notes(request: Request, added: Added) -> Iterator[str]:
         yield f"Trimmed to its first {version.rendered.trimmed_to_seconds:g} seconds to fit the size limit."
     if origin.basis == "look" and request.source:
         yield f"It shows recorded stock ({clean(origin.attribution_text)}). If it does not, replace it with own: true."
-    if version.credits or origin.basis == "own":
+    if version.credits_owed or origin.basis == "own":
         return
     if added.credit_inside:
         yield f'The file says "{clean(added.credit_inside, 120)}". If that is owed, give it as credit, with replace.'

@@ -1,5 +1,6 @@
 """The tools that list and remove a site's items."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -7,7 +8,7 @@ from pydantic import Field, model_validator
 from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.models import Model, Result
-from provider_mcp.core.text import clean
+from provider_mcp.core.text import clean, listed
 from provider_mcp.items import inbox, presentation
 from provider_mcp.items.history import History, all_histories
 from provider_mcp.items.item import Medium, plain_name
@@ -18,7 +19,7 @@ from provider_mcp.items.uses import ADDRESS, Uses, find_uses
 from provider_mcp.items.version import Version
 from provider_mcp.media.cut import Role
 from provider_mcp.site.markup.element import write
-from provider_mcp.store.paths import Parts
+from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project, open_project
 from provider_mcp.tools.arguments import InProject, Listed, Name, ProjectPath
 from provider_mcp.tools.batch import Batch
@@ -91,10 +92,14 @@ async def _items(given: ListRequest, runtime: Runtime, project: Project) -> Item
     files = [(history.name, ending) for history, version in shown for ending in (ADDRESS, *version.digests)]
     uses = await find_uses(runtime, project, files)
     removed = [each.name for each in histories if not (given.name or any(map(each.is_live, each.present)))]
+    notes = [*map(str, faults[:1]), uses.note]
+    with project.nearest(assets := project.layout.assets) as nearest:
+        if removed and nearest.parts != assets:
+            notes.append(f"{show(assets)}/ does not exist. If neural-labs.toml changed, move the items' files there.")
     result = Items(
         items=[_described(history, version, uses, in_full=bool(given.name)) for history, version in shown],
         removed=first(removed, _MOST_NAMES) or None,
-        note=" ".join([*map(str, faults[:1]), uses.note]).strip() or None,
+        note=" ".join(notes).strip() or None,
     )
     shown = shown[: result.fit(given.skip, len(found))]
     if given.preview and shown:
@@ -132,7 +137,9 @@ def _described(history: History, version: Version, uses: Uses, in_full: bool) ->
             if (held := history.ours.get(file.ending))
         ]
         described.original = "/".join(kept_at(project, version.original) or ()) or None
-        earlier = [source for source, each in history.pictures().items() if each.original != version.original]
+        other_kinds = {each.kind for each in history.present} - {version.kind}
+        pictures = {source: each for source, each in history.pictures().items() if each.kind not in other_kinds}
+        earlier = [source for source, each in pictures.items() if each.original != version.original]
         described.earlier_originals = earlier[::-1][:_MOST_NAMES] or None
         described.html = write(presentation.elements(project.layout, name, version))
         described.credit_html = presentation.credit_markup(version)
@@ -162,14 +169,12 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
             outcomes.append(outcome := Removed(name=clean(written), status="removed"))
             try:
                 async with runtime.jobs.turn((project.path, name := plain_name(project.layout, written))):
-                    versions = await in_thread(remove, project, name, given.forget)
+                    versions, sharers = await in_thread(remove, project, name, given.forget)
             except (Refusal, OSError) as failure:
                 outcome.status, outcome.error = "failed", f"Error: {describe(failure)}"
                 continue
             gone[name] = outcome, versions
-            if not given.forget and not all(kept_at(project, version.original) for version in versions):
-                found_at = versions[0].origins[0].page_url or "the owner's file"
-                outcome.note = f"It has no original, so it cannot be brought back but from {found_at}"
+            outcome.note = " ".join(_removal_notes(project, versions, sharers, given.forget)) or None
         files = [(name, ending) for name in gone for each in gone[name][1] for ending in (ADDRESS, *each.digests)]
         try:
             uses = await find_uses(runtime, project, files)
@@ -178,6 +183,16 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
     for name, (outcome, _) in gone.items():
         outcome.still_used_on = first(uses.of(name), _PAGES_OF_ONE)
     notes = [uses.note] if uses.note else []
-    if any(version.credits for _, versions in gone.values() for version in versions):
+    if any(version.credits_owed for _, versions in gone.values() for version in versions):
         notes.append("Their credits must go too: site_update_pages or site_media_credits gives those that are left.")
     return Batch[Removed].of(outcomes, notes)
+
+
+def _removal_notes(project: Project, versions: list[Version], sharers: list[str], forget: bool) -> Iterator[str]:
+    if len(versions) > 1:
+        yield f"The name had {len(versions)} items: {listed([version.kind for version in versions])}."
+    if sharers:
+        yield f"An original stays for {listed(sharers)}, until that is forgotten too."
+    if not forget and not all(kept_at(project, version.original) for version in versions):
+        found_at = versions[0].origins[0].page_url or "the owner's file"
+        yield f"It has no original, so it cannot be brought back but from {found_at}"

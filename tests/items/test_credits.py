@@ -95,7 +95,7 @@ async def test_a_credit_in_a_files_metadata_is_pointed_out(studio, written):
 
 
 def kept(studio):
-    return b"".join(path.read_bytes() for path in studio.project.glob(".neural-labs/**/*") if path.is_file())
+    return b"".join(path.read_bytes() for path in studio.project.glob(".neural-labs/**/[!.]*") if path.is_file())
 
 
 async def test_a_forgotten_item_leaves_nothing(studio):
@@ -120,6 +120,66 @@ async def test_a_rename_keeps_the_files_and_forgetting_the_old_name_spares_the_o
 
 async def test_forgotten_stock_still_owes_its_credit_in_a_copy(studio, stock):
     await studio.call("site_remove_media", names=["stock"], forget=True)
-    assert not list(studio.project.glob(".neural-labs/originals/*"))
+    assert not list(studio.project.glob(".neural-labs/originals/[!.]*"))
     cropped(STOCK).save(studio.assets / "copy.png")
     assert await studio.owed() == {stock}
+
+
+async def test_an_svg_owes_its_credit(studio):
+    (studio.project / "logo.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><circle r="9"/></svg>'
+    )
+    await studio.add("logo", source="logo.svg", role="logo", credit="Ann")
+    assert await studio.owed() == await studio.owed(studio.build()) == {"Ann"}
+
+
+async def test_own_is_refused_for_stock_that_was_added_again_as_a_file(studio, stock):
+    await studio.add("copy", source=(await studio.listed(name="stock"))[0]["original"])
+    assert "very bytes" in await studio.refused("copy", replace=True, own=True)
+
+
+async def test_own_says_that_other_items_of_the_file_must_be_replaced(studio, stock):
+    for name in "ab":
+        await studio.add(name, source=save(studio, "mine.jpg", cropped(STOCK, 0.9)), format="webp")
+    assert "until you replace it too" in (await studio.add("a", replace=True, own=True))["note"]
+    assert "Pexels" in (await studio.add("b", source="b"))["creditHtml"]
+    assert "creditHtml" not in await studio.add("b", replace=True)
+
+
+async def test_an_earlier_picture_keeps_its_credit_however_it_comes_back(studio):
+    await studio.add("hero", source=studio.photo("a.jpg", (90, 60)), credit="Ann")
+    await studio.add("hero", source=studio.photo("b.jpg", (90, 60)), replace=True)
+    assert (await studio.add("old", source="hero#1"))["creditHtml"] == "Ann"
+    studio.photo("edit.jpg", (90, 60))
+    assert (await studio.call("site_record_edit", relative_path="edit.jpg", source_path="hero#1"))[
+        "attributionText"
+    ] == "Ann"
+    for source in "hero#1", "a.jpg":
+        await studio.remove("hero")
+        assert (await studio.add("hero", source=source))["creditHtml"] == "Ann"
+
+
+async def test_a_copy_of_a_removed_item_owes_its_last_credit(studio):
+    await studio.add("a", source=studio.photo("a.jpg", (300, 200)), credit="Typo")
+    await studio.add("a", replace=True, credit="Ann")
+    built = studio.build(convert=True)
+    await studio.remove("a")
+    assert await studio.owed(built) == {"Ann"}
+
+
+async def test_a_forgotten_edit_of_stock_still_owes_its_credit_in_a_build(studio, stock):
+    turned = save(studio, "turned.jpg", STOCK.rotate(90, expand=True))
+    await studio.call("site_record_edit", relative_path=turned, source_path="stock")
+    await studio.add("edit", source=turned, aspect="16:9", format="webp")
+    await studio.remove("stock")
+    built = studio.build()
+    await studio.call("site_remove_media", names=["edit"], forget=True)
+    assert await studio.owed(built) == {stock}
+
+
+async def test_forgetting_names_the_item_that_keeps_the_original(studio):
+    await studio.add("a", source=studio.photo("a.jpg", (90, 60)))
+    await studio.add("b", source="a")
+    await studio.remove("a")
+    (outcome,) = (await studio.call("site_remove_media", names=["b"], forget=True))["items"]
+    assert "An original stays for a" in outcome["note"]

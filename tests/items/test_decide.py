@@ -27,7 +27,7 @@ ADD, REPLACE = False, True
 
 
 def item(named):
-    return Source(named.medium, is_item=True, earlier=named)
+    return Source(named.medium, is_named=True, earlier=named)
 
 
 def of_the_card(sizes="50vw", alt="Tea", credit="Jo", **changes):
@@ -63,12 +63,12 @@ RULES = {
         {},
         Decision(Cut(**PLACE, focus=(1, 1)), "50vw", "Older", "Al"),
     ),
-    "a file that is added afresh inherits nothing": (
+    "a file that is added afresh has its own words, in a new place": (
         CARD,
         ADD,
         Source("photo", earlier=CARD),
         {},
-        Decision(Cut(format="avif")),
+        Decision(Cut(format="avif", **PICTURE), None, "Tea", "Jo"),
     ),
     "an item that is brought back is as it was": (CARD, ADD, item(CARD), {}, of_the_card()),
     "a rename takes the whole cut": (None, ADD, item(CARD), {}, of_the_card()),

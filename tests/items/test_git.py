@@ -66,7 +66,7 @@ async def test_an_original_with_a_location_stays_out_of_git_and_a_clone_works_wi
     located, plain = [(await studio.listed(name=name))[0]["original"] for name in ("home", "plain")]
     await studio.add("home", replace=True, aspect="3:2")
     commit(git)
-    assert [path for path in git("ls-files").split() if "originals" in path] == [plain]
+    assert [path for path in git("ls-files").split() if "originals" in path and path.endswith(".jpg")] == [plain]
 
     shutil.rmtree((studio.project / located).parent)  # As in a clone.
     assert await studio.add("home", source="home") == home
@@ -93,3 +93,40 @@ async def test_the_advice_on_a_merge_conflict_settles_it(studio, git, side, alt)
     git("checkout", side, "--", *git("diff", "--name-only", "--diff-filter=U").split())
     assert f'alt="{alt}"' in (await studio.listed(name="a"))[0]["html"]
     await studio.add("a", replace=True, aspect="1:1")
+
+
+@pytest.mark.parametrize("size", [(90, 60), (60, 40)], ids=["the same file names", "other file names"])
+async def test_a_restore_of_one_item_leaves_its_namesake_alone(studio, git, size):
+    await studio.add("hero", source=studio.photo("a.jpg", (90, 60)), credit="Ann")
+    commit(git)
+    await studio.add("hero", source=studio.photo("b.jpg", size), replace=True, credit="Bob")
+    await studio.add("hero", source=studio.photo("c.jpg", (90, 60)), role="social", credit="Cy")
+    git("checkout", "HEAD", "--", "site")
+    assert [item["attributionText"] for item in await studio.listed()] == ["Ann", "Cy"]
+    await studio.add("hero", replace=True, alt="Other words")
+    assert await studio.owed() == {"Ann", "Cy"}
+
+
+async def test_a_located_original_from_the_last_release_is_ignored_after_the_next_change(studio, git):
+    exif = Image.Exif()
+    exif[0x8825] = {1: "N", 2: (51.0, 30.0, 0.0)}
+    await studio.add("home", source=studio.photo("home.jpg", (90, 60), exif=exif))
+    located = studio.project / (await studio.listed(name="home"))[0]["original"]
+    located.rename(located.parents[1] / located.name)  # As 0.2.0 kept it.
+    (located.parents[1] / ".gitignore").unlink()
+    await studio.add("plain", source=studio.photo("plain.jpg", (90, 60)))
+    commit(git)
+    assert (located.name in git("ls-files"), git("ls-files").count("originals/")) == (False, 2)
+
+
+async def test_two_branches_that_use_one_file_are_told_to_keep_either_record(studio, git):
+    studio.photo("a.jpg", (90, 60))
+    commit(git)
+    for branch in "one", "two":
+        git("checkout", "-b", branch, "main")
+        await studio.add(branch, source="a.jpg")
+        commit(git)
+    git("merge", "one", check=False)
+    assert "Keep either side" in await studio.refused("one", replace=True, aspect="1:1")
+    git("checkout", "--ours", "--", *git("diff", "--name-only", "--diff-filter=U").split())
+    await studio.add("one", replace=True, aspect="1:1")

@@ -105,3 +105,15 @@ async def test_one_project_of_any_name_needs_no_slug_and_nothing_is_written_besi
         assert not any("project_slug" in str(tool.input_schema) for tool in await tools.client.list_tools())
     assert list(repository.parent.iterdir()) == [repository]
     assert [path.name for path in tools.root.rglob("*")] == ["cafe"]
+
+
+async def test_a_second_change_of_layout_is_pointed_out_too(studio):
+    await studio.add("a", source=studio.photo("a.jpg", (90, 60)))
+    studio.assets.rename(studio.tools.site / "img")
+    lay_out(studio, 'assets = "pics"')
+    assert "site/pics/ does not exist" in (await studio.call("site_list_media"))["note"]
+
+
+async def test_an_absolute_source_may_spell_the_project_through_a_symlink(studio, tmp_path):
+    (tmp_path / "link").symlink_to(studio.project)
+    await studio.add("a", source=f"{tmp_path}/link/{studio.photo('a.jpg', (90, 60))}")

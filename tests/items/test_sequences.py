@@ -152,3 +152,26 @@ async def test_a_short_job_does_not_wait_for_a_whole_sheet(studio, monkeypatch):
     monkeypatch.setattr(Lane, "run", counted)
     assert "sheet" in await studio.call("site_list_media", folder="inbox", preview=True)
     assert most == 0
+
+
+async def test_undoing_the_swap_of_a_share_image_leaves_the_photo_of_its_name(studio):
+    await studio.add("hero", source=studio.photo("a.jpg", (90, 60)))
+    await studio.add("hero", source=studio.photo("b.jpg", (90, 60)), role="social")
+    before = studio.files()
+    swapped = await studio.add("hero", source="a.jpg", role="social", replace=True)
+    assert 'source "hero#2"' in swapped["note"]
+    assert [item.get("earlierOriginals") for item in await studio.listed(name="hero")] == [None, ["hero#2"]]
+    await studio.add("hero", source="hero#2", replace=True)
+    assert studio.files() == before
+    assert "photo, social" in (await studio.remove("hero"))[0]["note"]
+
+
+async def test_a_change_of_kind_that_was_cut_short_is_finished_by_a_repeat(studio):
+    await studio.add("a", source=studio.photo("a.jpg", (90, 60)))
+    old = studio.files()
+    await studio.add("a", replace=True, role="social")
+    new = studio.files()
+    for path, data in old.items():  # As after a kill before the old files were removed.
+        (studio.tools.site / path).write_bytes(data)
+    await studio.add("a", replace=True, role="social")
+    assert studio.files() == new

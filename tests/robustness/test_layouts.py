@@ -56,7 +56,7 @@ async def test_every_layout_is_refused_and_nothing_changes(tools, web, tmp_path,
     shutil.copytree(tools.root, start)
     await tools.ok(tool, **arguments)
     (record,) = (path for path in tools.project.rglob("*.json") if str(ASSET) in path.read_text())
-    kept = [record, *tools.project.glob(".neural-labs/items/*/*"), *tools.project.glob(".neural-labs/originals/*")]
+    kept = [record, *tools.project.glob(".neural-labs/items/*/*"), *tools.project.glob(".neural-labs/originals/[!.]*")]
     files = [ASSET, *(path.relative_to(tools.project) for path in kept)]
     levels = {level for path in files for level in (path, *path.parents)}
     assert len(levels) == (14 if tool == "site_add_media" else 9)

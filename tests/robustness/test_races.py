@@ -149,7 +149,7 @@ async def test_writers_in_several_processes_on_one_name(tmp_path, simulator, too
     records = [json.loads(path.read_bytes()) for path in project.glob(".neural-labs/media/*/*.json")]
     entries = list(project.glob(".neural-labs/items/*/*.json"))
     assert (len(records), len(entries)) == (files, tool == "site_add_media")
-    assert len(servers[0].files()) == 2 * files + len(entries)
+    assert len(servers[0].files()) == 2 * files + 2 * len(entries)  # An item also brings a .gitignore.
     assert all((project / record["relativePath"]).stat().st_size == record["bytes"] for record in records)
     assert len({record["mediaId"] for record in records}) == 1
 
