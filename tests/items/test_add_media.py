@@ -46,7 +46,7 @@ async def test_a_batch_gives_markup_files_and_records_within_budget(tools, web):
         )
     assert element(social, "[property='og:image']").attributes["content"] == "assets/social-1200.jpg"
     loop = element(clip, "video").attributes
-    assert (element(clip, "source").attributes["src"], loop["poster"]) == (
+    assert (element(clip, "source:last-child").attributes["src"], loop["poster"]) == (
         "assets/clips/lake.mp4",
         "assets/clips/lake-poster.webp",
     )

@@ -42,7 +42,7 @@ async def test_undoing_a_swap_brings_back_the_pictures_credit_words_and_focus(st
     for _ in range(2):
         undone = await studio.add("a", source="a#1", replace=True)
         assert (undone["html"], undone["creditHtml"], studio.files()) == (first["html"], "By Jo", before)
-    assert "no item has that name" in await studio.refused("a", source="a#3", replace=True)
+    assert "no item has that name" in await studio.refused("a", source="a#9", replace=True)
 
 
 @pytest.mark.parametrize("source", ["a", "c.jpg"])
