@@ -1,6 +1,5 @@
 """The last step: writes the records, the original and the entry, and only then changes the site."""
 
-
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.history import History
 from provider_mcp.items.originals import IGNORE_FILE, PRIVATE, damaged, kept_at
