@@ -12,6 +12,7 @@ from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.output import command_output
 
 if TYPE_CHECKING:
+    from provider_mcp.core.settings import Settings
     from provider_mcp.tools.toolbox import Toolbox
 
 app = App(
@@ -22,16 +23,21 @@ app = App(
 )
 
 
+def _settings() -> "Settings":
+    from provider_mcp.core.settings import load_settings
+    from provider_mcp.sources.registry import KEY_VARIABLES
+
+    return load_settings(KEY_VARIABLES)
+
+
 def _toolbox(log_level: str, one_call: bool = False) -> "Toolbox":
     from provider_mcp.core import logs
     from provider_mcp.core.machine import allow_many_open_files
-    from provider_mcp.core.settings import load_settings
-    from provider_mcp.sources.registry import KEY_VARIABLES
     from provider_mcp.tools.services import Services
     from provider_mcp.tools.toolbox import Toolbox
 
     allow_many_open_files()
-    settings = load_settings(KEY_VARIABLES)
+    settings = _settings()
     logs.configure(settings, log_level)
     return Toolbox(Services(settings, one_call))
 
@@ -104,10 +110,8 @@ def usage(*, month: str | None = None, json: bool = False) -> None:
         json: Print them as JSON.
     """
     from provider_mcp.app.usage import usage_of
-    from provider_mcp.core.settings import load_settings
-    from provider_mcp.sources.registry import KEY_VARIABLES
 
-    result = usage_of(load_settings(KEY_VARIABLES), month)
+    result = usage_of(_settings(), month)
     print(result.compact() if json else result.report())
 
 
@@ -166,13 +170,12 @@ def audit(
         json: Print the findings as JSON.
     """
     from provider_mcp.core.redaction import Redactor
-    from provider_mcp.core.settings import load_settings
     from provider_mcp.core.text import site_address
     from provider_mcp.site.audit import audit
     from provider_mcp.site.leaks import KeyFinder
     from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
 
-    settings = load_settings(KEY_VARIABLES)
+    settings = _settings()
     keys = settings.keys.values()
     try:
         site_url = site_url and site_address(site_url)
@@ -202,11 +205,9 @@ def credits(
         directory: The project's folder that is published; the layout's build or site unless given.
         format: The form to print them in; html unless given.
     """
-    from provider_mcp.core.settings import load_settings
     from provider_mcp.site.credits import credits_for
-    from provider_mcp.sources.registry import KEY_VARIABLES
 
-    path = load_settings(KEY_VARIABLES).project_path(slug)
+    path = _settings().project_path(slug)
     result = credits_for(project_path=path, directory=directory, format=format)
     print(result.compact() if format == "json" else result.credits)
     if result.note:

@@ -147,7 +147,7 @@ async def _providers(services: Services) -> list[Check]:
     ]
     checks = []
     keyed = [(name, call) for name, key, call in calls if key in services.settings.keys]
-    for name, call in keyed + services.stock.probes():
+    for name, call in keyed + services.library.probes():
         try:
             await call()
             checks.append(Check("ok", name, "answers"))

@@ -13,7 +13,7 @@ from provider_mcp.items.decide import Decision, decide, is_satisfied_by, may_mov
 from provider_mcp.items.history import History
 from provider_mcp.items.item import Item, name_in
 from provider_mcp.items.render import Staging, render
-from provider_mcp.items.request import Request, Source
+from provider_mcp.items.request import Input, Request
 from provider_mcp.items.resolve import find_source, resolve
 from provider_mcp.items.runtime import ItemWork, Runtime
 from provider_mcp.items.uses import Uses, find_uses
@@ -91,7 +91,7 @@ async def _add(work: ItemWork, request: Request, claimed: dict[Item, Request], c
 
 
 async def _repair(
-    work: ItemWork, request: Request, source: Source, decision: Decision, history: History, current: Version
+    work: ItemWork, request: Request, source: Input, decision: Decision, history: History, current: Version
 ) -> None:
     """Without `replace`, an item that exists only gets back the files that it has lost."""
     if not is_satisfied_by(current, request, source, decision):

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.items.item import Medium
-from provider_mcp.items.request import AUTO, Request, Source
+from provider_mcp.items.request import AUTO, Input, Request
 from provider_mcp.items.version import Version
 from provider_mcp.media.cut import Cut, Role
-from provider_mcp.store.records import Origin
+from provider_mcp.store.records import Medium, Origin
 
 # A replacement keeps what belongs to the item's place in the page. What belongs to a picture stays with that picture.
 _OF_THE_PLACE = {"role", "aspect", "phone_aspect", "format", "sizes"}
@@ -47,7 +46,7 @@ class Decision:
     credit: str | None = None
 
 
-def decide(request: Request, source: Source, current: Version | None) -> Decision:
+def decide(request: Request, source: Input, current: Version | None) -> Decision:
     """`current` is the version that the item has now."""
     roles = _APPLIES[source.medium]
     if request.role and request.role not in roles:
@@ -74,15 +73,15 @@ def decide(request: Request, source: Source, current: Version | None) -> Decisio
     return Decision(Cut(**values), sizes, **words)
 
 
-def is_satisfied_by(version: Version, request: Request, source: Source, decision: Decision) -> bool:
+def is_satisfied_by(version: Version, request: Request, source: Input, decision: Decision) -> bool:
     """Whether cutting the source as decided would only give this version again."""
     asks_for_markup = source.is_named and source.earlier == version and decision.cut.role == version.cut.role
     asks_for_markup &= request.arguments.keys() <= {"alt", "sizes", "role"} and not request.own
     if not version.original or (asks_for_markup and not request.replace):  # 0.1.0 kept no original to compare.
         return asks_for_markup
     # An edit, or the word of its owner, may have been recorded for the source since the version was made.
-    is_stock_now = {record.stock for record in source.records if record.is_stock}
-    was_stock = {origin.stock for origin in version.origins if origin.is_stock}
+    is_stock_now = {record.origin_key for record in source.records if record.is_stock}
+    was_stock = {origin.origin_key for origin in version.origins if origin.is_stock}
     return (
         source.is_shown_by(version)
         and version.cut == decision.cut
@@ -92,7 +91,7 @@ def is_satisfied_by(version: Version, request: Request, source: Source, decision
     )
 
 
-def may_move(request: Request, source: Source, current: Version | None) -> bool:
+def may_move(request: Request, source: Input, current: Version | None) -> bool:
     """Whether the source is of a format that can hold an animation, and is given a role that a clip can have."""
     role = request.role or (current.cut.role if current and request.replace else "content")
     return role in _APPLIES["video"] and (source.original or "").endswith((".gif", ".webp", ".png", ".avif"))
@@ -106,7 +105,7 @@ def credited(origins: list[Origin], credit: str | None) -> list[Origin]:
     return [origins[0].model_copy(update={"attribution_text": credit})]
 
 
-def _refuse_wrong_owner(request: Request, source: Source) -> None:
+def _refuse_wrong_owner(request: Request, source: Input) -> None:
     """The user's word overrules a look, but not the very bytes of stock."""
     if source.stock_key or any(record.is_stock and record.basis != "look" for record in source.records):
         if request.own:
@@ -115,7 +114,7 @@ def _refuse_wrong_owner(request: Request, source: Source) -> None:
             raise Refusal(_NOT_THE_OWNERS)
 
 
-def _place_from(request: Request, source: Source, current: Version | None) -> Version | None:
+def _place_from(request: Request, source: Input, current: Version | None) -> Version | None:
     """The version whose role and shape the new one takes."""
     if current and (request.replace or (current == source.earlier and source.is_named)):
         return current

@@ -22,17 +22,17 @@ else:
 
 
 async def download(runtime: Runtime, token: str, slug: str, path: str, max_width: int, progress: Progress) -> Stored:
-    selection = runtime.stock.verify(token)
+    selection = runtime.library.selections.verify(token)
     with open_project(runtime.settings.project_path(slug)) as project:
         parts = paths.new_asset(path, project.layout.assets, "relative_path")
         endings = content.DOWNLOADABLE[selection.kind]
         if content.extension(parts[-1]) not in endings:
             raise Refusal(f"relative_path must have the extension {' or '.join(endings)} for a {selection.kind}.")
         media_type = content.MEDIA_TYPES[content.extension(parts[-1])]
-        offer = await runtime.stock.offer(selection, Want(max_width, media_type))
+        offer = await runtime.library.offer(selection, Want(max_width, media_type))
 
         def same(record: Record) -> bool:
-            return record.stock == selection.stock_key and record.source_url in offer.urls and not record.recipe
+            return record.origin_key == selection.stock_key and record.source_url in offer.urls and not record.recipe
 
         earlier = await in_thread(installer.survey, project, parts, same)
         if earlier:

@@ -46,7 +46,7 @@ def _inherit(
     if not derived_from:  # A parent in the old layout that is gone is known by its SHA-256 alone.
         recipe["sourceSha256"] = parent.sha256
     record = new_record(parent, parts, file.digests, derived_from=derived_from, recipe=recipe, look=file.look)
-    return record, lambda earlier: earlier.stock == parent.stock
+    return record, lambda earlier: earlier.origin_key == parent.origin_key
 
 
 def _files_at(project: Folder, edited: Parts) -> list[Parts]:

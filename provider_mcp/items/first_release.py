@@ -29,7 +29,7 @@ def versions(project: Project, name: str) -> list[Version]:
                 if entry.name.startswith(stem) and ITEM_ENDING.match(ending := entry.name[len(stem) :]):
                     for record in _records(project, folder, entry.name):
                         if record.first_place == file_of(Layout(), name, ending):
-                            by_item[record.stock, ending.endswith(".jpg")][ending] = record
+                            by_item[record.origin_key, ending.endswith(".jpg")][ending] = record
     return sorted((_version(name, records) for records in by_item.values()), key=lambda version: version.kind)
 
 
@@ -66,7 +66,7 @@ def _version(name: str, records: dict[str, Record]) -> Version:
         case _:
             cut = Cut("hero" if files[-1].width > _HERO_WIDTH else "content", format="webp")
     return Version(
-        stock_key=first.stock,
+        stock_key=first.origin_key,
         origins=[first.origin],
         cut=cut,
         alt=words_of(name),

@@ -23,7 +23,7 @@ from provider_mcp.workers.mailbox import memory_file
 MAX_ENTRIES = 20_000
 
 
-class Entry(NamedTuple):
+class FoundFile(NamedTuple):
     parts: Parts
     length: int = 0
     reason: str | None = None  # Why it is skipped without being opened. A folder is an entry only then.
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Contents:
-    entries: list[Entry] = field(default_factory=list)  # A folder's own files come before its subfolders' files.
+    entries: list[FoundFile] = field(default_factory=list)  # A folder's own files come before its subfolders' files.
     folders: list[Parts] = field(default_factory=list)
 
 
@@ -61,15 +61,15 @@ def _walk(folder: Folder, found: Contents) -> None:
             reason = "Only hidden characters tell its name from another. Rename it."
         try:
             if reason:
-                found.entries.append(Entry(parts, reason=reason))
+                found.entries.append(FoundFile(parts, reason=reason))
             elif entry.is_file(follow_symlinks=False):
-                found.entries.append(Entry(parts, entry.stat(follow_symlinks=False).st_size))
+                found.entries.append(FoundFile(parts, entry.stat(follow_symlinks=False).st_size))
             else:
                 with folder.child(entry.name) as child:
                     found.folders.append(parts)
                     _walk(child, found)
         except OSError as error:
-            found.entries.append(Entry(parts, reason=f"It cannot be read: {error.strerror}."))
+            found.entries.append(FoundFile(parts, reason=f"It cannot be read: {error.strerror}."))
 
 
 def _reason_to_skip(entry: os.DirEntry[str], depth: int) -> str | None:

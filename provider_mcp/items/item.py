@@ -8,8 +8,8 @@ from provider_mcp.media.cut import Role
 from provider_mcp.store import content, paths
 from provider_mcp.store.layout import Layout
 from provider_mcp.store.paths import Parts
+from provider_mcp.store.records import Medium
 
-Medium = Literal["photo", "video"]
 # The files of different kinds have different endings, so a photo, a share image, an icon and a clip may have one name.
 Kind = Literal["photo", "social", "icon", "video"]
 

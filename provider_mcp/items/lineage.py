@@ -56,7 +56,7 @@ class Lineage:
             closest, tied, resembled = recorded, False, _stocks(recorded)
         named = _stocks(parent.record for parent in self._named)
         in_edits = _stocks(record for record in recorded if record.is_edit)
-        strangers = [record for record in closest if record.stock not in in_edits]
+        strangers = [record for record in closest if record.origin_key not in in_edits]
         if named and strangers and named.isdisjoint(resembled):
             raise self._mistaken(parts, strangers)
 
@@ -65,7 +65,7 @@ class Lineage:
         parents = (self._whole(closest) if settled else []) + self._named or _as_parents(recorded)
         if not parents:
             raise self._unsettled(parts, closest)
-        by_stock = {parent.record.stock: parent for parent in parents}
+        by_stock = {parent.record.origin_key: parent for parent in parents}
         return [by_stock[stock] for stock in sorted(by_stock)]
 
     def _resolve(self) -> list[Parent]:
@@ -150,7 +150,7 @@ def is_folder(project: Folder, parts: Parts) -> bool:
 
 
 def _stocks(records: Iterable[Record]) -> frozenset[str]:
-    return frozenset(record.stock for record in records)
+    return frozenset(record.origin_key for record in records)
 
 
 def _as_parents(records: Iterable[Record]) -> list[Parent]:

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from provider_mcp.core.concurrency import in_thread, no_progress
 from provider_mcp.core.errors import Refusal
-from provider_mcp.items.request import Request, Source
+from provider_mcp.items.request import Input, Request
 from provider_mcp.items.runtime import ItemWork
 from provider_mcp.media import plan
 from provider_mcp.site import origins as by_look
@@ -55,7 +55,7 @@ def damaged(parts: Parts) -> Refusal:
     return Refusal(f"The original {show(parts)} has changed. Restore it from a backup, or move it away.")
 
 
-async def obtain(work: ItemWork, request: Request, source: Source) -> Original:
+async def obtain(work: ItemWork, request: Request, source: Input) -> Original:
     earlier, expected = source.earlier, source.original or ""
     if source.file:
         staged = work.stage(ORIGINALS)
@@ -81,13 +81,13 @@ async def obtain(work: ItemWork, request: Request, source: Source) -> Original:
 
 async def _download(work: ItemWork, selection: Selection) -> Original:
     width = plan.VIDEO_WIDTH if selection.kind == "video" else lambda *size: plan.width_to_fetch(plan.Size(*size))
-    offer = await work.runtime.stock.offer(selection, Want(width))
+    offer = await work.runtime.library.offer(selection, Want(width))
     staged = work.stage(ORIGINALS)
     origin, _ = await offer.fetch(staged.file, no_progress)
     return Original(staged.file, staged, await in_thread(content.digests, staged.file), [origin], offer.alt)
 
 
-async def _origins(work: ItemWork, request: Request, source: Source, file: BinaryIO) -> list[Origin]:
+async def _origins(work: ItemWork, request: Request, source: Input, file: BinaryIO) -> list[Origin]:
     """By the user's word, else by the records of its bytes, else by its look. What is not stock is the owner's."""
     if source.earlier and source.stock_key:
         return source.earlier.origins

@@ -10,7 +10,7 @@ from provider_mcp.site.markup.element import Element, Syntax, write
 from provider_mcp.store.layout import Layout
 
 
-def url_of(layout: Layout, name: str, version: Version, page: str = "", site_url: str | None = None) -> str:
+def _url_of(layout: Layout, name: str, version: Version, page: str = "", site_url: str | None = None) -> str:
     """The start of the URLs of an item's files. `page` is a path from the site's root; `site_url` ends in a slash."""
     path, site_url = layout.in_site(file_of(layout, name, "")), site_url or layout.url
     if site_url and version.kind == "social":
@@ -22,7 +22,7 @@ def url_of(layout: Layout, name: str, version: Version, page: str = "", site_url
 
 
 def elements(layout: Layout, name: str, version: Version, page: str = "", site_url: str | None = None) -> list[Element]:
-    url = url_of(layout, name, version, page, site_url)
+    url = _url_of(layout, name, version, page, site_url)
     return markup.elements(url, version.rendered, version.cut.role, version.alt, version.sizes)
 
 

@@ -33,7 +33,7 @@ async def contact_sheet(
 
     async def fetch(provider: str, url: str, file: BinaryIO, own: list[Refusal]) -> None:
         try:
-            await runtime.stock.fetch_still(provider, url, file)
+            await runtime.library.fetch_still(provider, url, file)
         except Refusal as failure:
             own.append(failure)
 
@@ -43,7 +43,7 @@ async def contact_sheet(
         caption, files = "", [held.enter_context(memory_file())]
         try:
             async with asyncio.timeout_at(give_up):
-                media = await runtime.stock.media(selection)
+                media = await runtime.library.media(selection)
                 caption = f"video {media.duration}s" if media.kind == "video" else ""
                 files += [held.enter_context(memory_file()) for _ in media.stills[1:]]
                 async with asyncio.TaskGroup() as stills:

@@ -9,7 +9,7 @@ from provider_mcp.items import originals
 from provider_mcp.items.decide import Decision, credited
 from provider_mcp.items.item import file_of, words_of
 from provider_mcp.items.originals import PRIVATE, Original
-from provider_mcp.items.request import Request, Source
+from provider_mcp.items.request import Input, Request
 from provider_mcp.items.runtime import ItemWork
 from provider_mcp.items.uses import find_uses
 from provider_mcp.items.version import Version, same_shape
@@ -41,7 +41,7 @@ class Staging(NamedTuple):
 
 
 async def render(
-    work: ItemWork, request: Request, source: Source, decision: Decision, current: Version | None
+    work: ItemWork, request: Request, source: Input, decision: Decision, current: Version | None
 ) -> tuple[Version, Staging]:
     """`current` is the version that the pages may still be written for."""
     name, layout, workers = request.name, work.project.layout, work.runtime.workers

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO
 
-from provider_mcp.items.item import Medium
 from provider_mcp.items.version import Version
 from provider_mcp.media.cut import Role
 from provider_mcp.sources.selection import Selection
-from provider_mcp.store.records import Record
+from provider_mcp.store.records import Medium, Record
 
 AUTO = "auto"  # As an argument, it takes back a value that the item has.
 
@@ -35,7 +34,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Source:
+class Input:
     medium: Medium
     original: str | None = None  # The name that its bytes are kept under. None before a download, and for 0.1.0.
     stock_key: str | None = None  # If it is as a provider sends it.

@@ -1,29 +1,26 @@
 """The first step: settles which picture a request names, and which item it means. It asks no provider."""
 
-import os
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import BinaryIO
 
 from provider_mcp.core.errors import Refusal
-from provider_mcp.core.settings import MIB
-from provider_mcp.core.text import megabytes
 from provider_mcp.items.history import History, version_named
 from provider_mcp.items.inbox import open_typed
-from provider_mcp.items.item import Item, Kind, Medium, kind_of
-from provider_mcp.items.request import Request, Source
+from provider_mcp.items.item import Item, Kind, kind_of
+from provider_mcp.items.request import Input, Request
 from provider_mcp.items.version import Version
 from provider_mcp.store import content, paths
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project
-from provider_mcp.store.records import usable_records
+from provider_mcp.store.records import Medium, usable_records
 
 
-def find_source(request: Request, history: History, held: ExitStack) -> Source:
+def find_source(request: Request, history: History, held: ExitStack) -> Input:
     """A file goes before an item of the same name. `held` keeps the file open."""
     project = history.project
     if selection := request.selection:
-        return Source(selection.kind, stock_key=selection.stock_key)
+        return Input(selection.kind, stock_key=selection.stock_key)
     if not request.source:
         if named := _of_item(project, request.name, request):
             return named
@@ -45,7 +42,7 @@ def find_source(request: Request, history: History, held: ExitStack) -> Source:
     return _of_file(project, parts, file)
 
 
-def resolve(request: Request, source: Source, history: History) -> tuple[Item, Version | None, Source]:
+def resolve(request: Request, source: Input, history: History) -> tuple[Item, Version | None, Input]:
     """The item that is meant, its present version, and the source with what the item's history knows of it."""
     named = source.earlier if source.is_named else None
     # A replacement may change an item's kind, unless its call has other items of the same name.
@@ -63,7 +60,7 @@ def resolve(request: Request, source: Source, history: History) -> tuple[Item, V
     return item, current, source if named else _recalled(source, item.kind, history)
 
 
-def _recalled(source: Source, kind: Kind, history: History) -> Source:
+def _recalled(source: Input, kind: Kind, history: History) -> Input:
     """Adds what the name's versions know of the source. One picture may have come both by a token and as a file."""
     if stock := next((each for each in history.versions if each.stock_key and source.is_shown_by(each)), None):
         source = replace(source, original=stock.original, stock_key=stock.stock_key)
@@ -71,11 +68,11 @@ def _recalled(source: Source, kind: Kind, history: History) -> Source:
     return replace(source, earlier=max(showing, key=lambda each: each.kind == kind, default=None))
 
 
-def _of_item(project: Project, written: str, request: Request) -> Source | None:
+def _of_item(project: Project, written: str, request: Request) -> Input | None:
     if not (version := version_named(project, written, _kind_asked_for(request))):
         return None
     records = usable_records(project, version.original_digest) if version.original_digest else []
-    return Source(version.medium, version.original, version.stock_key, records, is_named=True, earlier=version)
+    return Input(version.medium, version.original, version.stock_key, records, is_named=True, earlier=version)
 
 
 def _kind_asked_for(request: Request) -> Kind | None:
@@ -85,19 +82,15 @@ def _kind_asked_for(request: Request) -> Kind | None:
     return None if (kind := kind_of("photo", request.role)) == "photo" else kind
 
 
-def _of_file(project: Project, parts: Parts, file: BinaryIO) -> Source:
-    found = content.sniff(file)
-    if found not in content.SOURCE_ENDINGS:
-        raise Refusal(f"{show(parts)} holds {found}. A source must be {content.SOURCE_FORMATS}.")
+def _of_file(project: Project, parts: Parts, file: BinaryIO) -> Input:
+    try:
+        found = content.source_type(file)
+    except Refusal as reason:
+        raise Refusal(f"{show(parts)} cannot be a source. {reason}") from None
     medium: Medium = "video" if found.startswith("video") else "photo"
-    if (size := os.fstat(file.fileno()).st_size) > content.SOURCE_BYTES[medium]:
-        raise Refusal(
-            f"{show(parts)} is {megabytes(size)}, over the limit of {content.SOURCE_BYTES[medium] // MIB:,} MiB "
-            f"for a {medium}. Export a smaller one."
-        )
     digests = content.digests(file)
     original = digests.blake3 + content.SOURCE_ENDINGS[found]
-    return Source(medium, original, records=usable_records(project, digests), file=file)
+    return Input(medium, original, records=usable_records(project, digests), file=file)
 
 
 def _read(project: Project, parts: Parts) -> BinaryIO:
@@ -105,8 +98,6 @@ def _read(project: Project, parts: Parts) -> BinaryIO:
         raise Refusal("source must name a file or an item, not the project's folder.")
     try:
         return open_typed(project, parts)
-    except PermissionError:
-        raise Refusal(f"{show(parts)} cannot be read. Make it readable with chmod.") from None
     except FileNotFoundError:
         raise Refusal(
             f"{show(parts)} does not exist, and no item has that name. source is a path from the project's folder, "

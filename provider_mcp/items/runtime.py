@@ -16,7 +16,7 @@ from provider_mcp.workers.pool import Workers
 class Runtime:
     settings: Settings
     workers: Workers
-    stock: Library
+    library: Library
     jobs: Jobs = field(default_factory=Jobs)
 
 

@@ -2,7 +2,6 @@
 
 import io
 import math
-import os
 from collections.abc import Sequence
 from typing import BinaryIO
 
@@ -23,11 +22,6 @@ _MINIATURE_SIDE, _COARSE_SIDE = 256, 64
 _NOISY_DETAIL = 2.5  # Compression changes what is smaller than this many pixels of a copy.
 # How far a copy may differ: in shape, as a ratio; and in levels of 255, at any one pixel and on average.
 _SAME_SHAPE, _SAME_LEVEL, _SAME_MEAN = 0.02, 24, 3
-_EXPORT_IT = {
-    "application/pdf": "A PDF or Illustrator file. Export it as SVG or PNG.",
-    "application/postscript": "An EPS or Illustrator file. Export it as SVG or PNG.",
-    "application/zip": "An archive. Unpack it.",
-}
 
 
 def examine(file: BinaryIO) -> Facts | Unusable:
@@ -38,7 +32,7 @@ def examine(file: BinaryIO) -> Facts | Unusable:
 
 
 def _facts(file: BinaryIO) -> Facts:
-    media_type = _source_type(file)
+    media_type = content.source_type(file)
     digest = content.fast_digest(file)
     if media_type.startswith("video"):
         return Facts(digest, mp4.measure(file), _still(video.first_picture(file)))
@@ -54,20 +48,6 @@ def _facts(file: BinaryIO) -> Facts:
     image.thumbnail((sharpness.SIDE, sharpness.SIDE), Image.Resampling.LANCZOS)
     is_blurry = not artwork.is_transparent(image) and sharpness.is_blurry(image)
     return Facts(digest, picture.size, _still(image), is_blurry=is_blurry, miniature=_miniature(image))
-
-
-def _source_type(file: BinaryIO) -> str:
-    if not (size := os.fstat(file.fileno()).st_size):
-        raise Refusal("It is empty.")
-    media_type = content.sniff(file)
-    if media_type not in content.SOURCE_ENDINGS:
-        advice = {"image": " Export it as JPEG or PNG.", "video": " Export it as MP4."}.get(
-            media_type.split("/")[0], ""
-        )
-        raise Refusal(_EXPORT_IT.get(media_type, f"It holds {media_type}.{advice}"))
-    if size > (most := content.SOURCE_BYTES["video" if media_type.startswith("video") else "photo"]):
-        raise Refusal(f"It is over the limit of {most >> 20:,} MiB. Export a smaller one.")
-    return media_type
 
 
 def _still(image: Image.Image) -> bytes:

@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from provider_mcp.core.models import Model
-from provider_mcp.items.item import Kind, Medium, kind_of
+from provider_mcp.items.item import Kind, kind_of
 from provider_mcp.media.cut import Cut, Rendered, Rendition
-from provider_mcp.store.records import Digest, Origin
+from provider_mcp.store.records import Digest, Medium, Origin
 
 Ending = Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]  # What follows the item's name in a file's name.
 

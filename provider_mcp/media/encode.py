@@ -11,16 +11,16 @@ from provider_mcp.media import avif, webp
 from provider_mcp.media.decode import flattened
 from provider_mcp.media.plan import Size
 
-Kind = Literal["avif", "webp", "jpg"]
+Encoding = Literal["avif", "webp", "jpg"]
 Writer = Callable[[BinaryIO], None]
 _AVIF = {"format": "AVIF", "subsampling": "4:4:4", "speed": 6, "max_threads": 1, "autotiling": False}
 _JPEG = {"format": "JPEG", "optimize": True, "progressive": True}
-_PHOTO: dict[Kind, dict[str, Any]] = {
+_PHOTO: dict[Encoding, dict[str, Any]] = {
     "avif": _AVIF | {"quality": 52, "speed": 7},
     "webp": {"format": "WEBP", "quality": 80},
     "jpg": _JPEG | {"quality": 82},
 }
-_DRAWING: dict[Kind, dict[str, Any]] = {
+_DRAWING: dict[Encoding, dict[str, Any]] = {
     # The default tuning neglects thin lines.
     "avif": _AVIF | {"quality": 85, "advanced": {"tune": "psnr", "alpha:lossless": "1"}},
     "webp": {"format": "WEBP", "lossless": True},
@@ -56,7 +56,7 @@ def is_coloured_lettering(image: Image.Image) -> bool:
     return bool(smeared.mean() >= _THIN_LINES * (1 - ground))
 
 
-def writers(image: Image.Image, sizes: Sequence[Size], kind: Kind, xmp: bytes, *, drawing: bool) -> list[Writer]:
+def writers(image: Image.Image, sizes: Sequence[Size], kind: Encoding, xmp: bytes, *, drawing: bool) -> list[Writer]:
     """One for each of `sizes`. They do the slow part, and may run side by side."""
     if image.mode == "RGB" and not drawing:
         if kind == "avif" and all(map(avif.takes, sizes)):

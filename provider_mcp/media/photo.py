@@ -82,7 +82,7 @@ def _write(
     return tuple(files)
 
 
-def _kind(cut: Cut, slot: Slot) -> encode.Kind:
+def _kind(cut: Cut, slot: Slot) -> encode.Encoding:
     return "jpg" if cut.role == "social" else "webp" if slot == "fallback" else cut.format or "avif"
 
 

@@ -16,7 +16,7 @@ _BACKGROUND, _LABEL, _REMARK = "#1b1d21", "#ffd633", "#c4161c"
 _LABEL_HEIGHT, _LINE_HEIGHT, _LETTER_WIDTH, _MOST_LINES = 29, 23, 10, 4
 
 
-class Entry(NamedTuple):
+class Tile(NamedTuple):
     number: int
     caption: str
     frames: int
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 
 def compose(*files: BinaryIO, captions: list[tuple[str, int, str]]) -> tuple[bytes, list[int]]:
     """A JPEG, and the numbers that could not be shown. A caption comes with its count of `files` and a remark."""
-    entries = [Entry(number, *caption) for number, caption in enumerate(captions, start=1)]
+    entries = [Tile(number, *caption) for number, caption in enumerate(captions, start=1)]
     for columns in (3, 4, 6):
         places = _flow(entries, columns)
         rows = places[-1][1] + 1
@@ -56,7 +56,7 @@ def compose(*files: BinaryIO, captions: list[tuple[str, int, str]]) -> tuple[byt
     return output.getvalue(), missing
 
 
-def _label(draw: ImageDraw.ImageDraw, entry: Entry, corner: tuple[int, int], width: int) -> None:
+def _label(draw: ImageDraw.ImageDraw, entry: Tile, corner: tuple[int, int], width: int) -> None:
     """A long name loses its middle, since names often differ only at their ends."""
     font, (left, top) = ImageFont.load_default(22), corner
     label, kept = f"{entry.number}  {entry.caption}".strip(), min(len(entry.caption) // 2, 30)
@@ -76,7 +76,7 @@ def _remark(draw: ImageDraw.ImageDraw, remark: str, lower_corner: tuple[int, int
         draw.text((left + 6, top), line, fill="white", font=font, stroke_width=0.3)
 
 
-def _flow(entries: list[Entry], columns: int) -> list[tuple[int, int]]:
+def _flow(entries: list[Tile], columns: int) -> list[tuple[int, int]]:
     places, column, row = [], 0, 0
     for entry in entries:
         if column + entry.frames > columns:

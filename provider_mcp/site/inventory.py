@@ -127,4 +127,4 @@ def owes_credit(record: Record) -> bool:
 
 
 def credit_key(record: Record) -> str:
-    return record.stock if record.is_stock else f"{record.provider} {record.attribution_text}"
+    return record.origin_key if record.is_stock else f"{record.provider} {record.attribution_text}"

@@ -80,7 +80,7 @@ class Origins:
             return Resemblance()
         gallery, files = self._gallery
         matches, best, tied = gallery.find(thumbnail)
-        closest = {record.stock: record for match in reversed(best) for record in files[match.number]}
+        closest = {record.origin_key: record for match in reversed(best) for record in files[match.number]}
         stocks = frozenset(stock for match in matches for stock in match.makers)
         return Resemblance([closest[stock] for stock in sorted(closest)], tied, stocks)
 
@@ -91,7 +91,7 @@ class Origins:
 
         known: dict[object, tuple[Known, list[Record]]] = {}
         for records in sorted(self._files.values(), key=lambda records: (records[0].bytes, records[0].sha256)):
-            makers = frozenset(record.stock for record in records)
+            makers = frozenset(record.origin_key for record in records)
             picture = makers, _picture(records[0])
             # A crop of a composite may show none of its stock, so only the whole composite is known by its look.
             is_composite = all(each.is_stock and (each.is_edit or each.basis) for each in records)

@@ -26,15 +26,15 @@ class OwnersCredits:
         self._of_items: dict[str, list[Record]] = defaultdict(list)  # By origin.
         for record in records:
             if record.item and not record.is_stock:
-                self._of_items[record.stock].append(record)
+                self._of_items[record.origin_key].append(record)
 
     def owed_by_copy(self, resembled: Iterable[Record]) -> list[Record]:
         """The credits of the picture's items that are in the site, or else the last credit that each item gave it."""
         owed = []
         for record in resembled:
-            records = self._of_items.get(record.stock, [])
+            records = self._of_items.get(record.origin_key, [])
             in_site = [each for each in records if is_at(self._project, each, each.place(self._project.layout))]
-            last_given = (each for each in records if (each.stock, each.attribution_text) in self._last_given)
+            last_given = (each for each in records if (each.origin_key, each.attribution_text) in self._last_given)
             owed += in_site or list(last_given) or records or [record]
         return owed
 
@@ -46,7 +46,7 @@ class OwnersCredits:
             with suppress(Refusal):
                 for _, entry in read_entries(self._project, folder, _CreditedEntry):
                     origins = [origin for version in entry.items for origin in version.origins]
-                    for key in {origin.stock for origin in origins}:
-                        words[key] = {origin.attribution_text for origin in origins if origin.stock == key}
+                    for key in {origin.origin_key for origin in origins}:
+                        words[key] = {origin.attribution_text for origin in origins if origin.origin_key == key}
             given |= {(key, each) for key in words for each in words[key]}
         return given

@@ -5,7 +5,8 @@ from urllib.parse import unquote
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.sources.registry import SOURCES
-from provider_mcp.sources.source import MAX_MEDIA_ID, Kind, Source
+from provider_mcp.sources.source import MAX_MEDIA_ID, Source
+from provider_mcp.store.records import Medium
 
 _DOMAINS = "|".join(re.escape(source.domain) for source in SOURCES)
 # It may stand among words, as in a client's message or a page's markup.
@@ -26,7 +27,7 @@ def is_address(query: str) -> bool:
     return "/" in query and bool(_ADDRESS.search(query))
 
 
-def identify(source: Source, query: str, expected: Kind) -> tuple[Kind, int]:
+def identify(source: Source, query: str, expected: Medium) -> tuple[Medium, int]:
     addresses = [_plain(host, path) for host, path in _ADDRESS.findall(query)]
     owner = next((each for each in SOURCES if _is_on(each.domain, addresses[0])), None)
     title = source.marks.title

@@ -14,7 +14,8 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.providers.http import Failing, KeyRejected, Network, Upstream
 from provider_mcp.providers.replies import Reply, read_items
 from provider_mcp.sources.selection import SEARCH_TAG_LENGTH, Selection
-from provider_mcp.sources.source import Kind, Media, Request, Search, Source
+from provider_mcp.sources.source import ApiRequest, Media, Search, Source
+from provider_mcp.store.records import Medium
 
 CACHE_SECONDS = 24 * 3600
 _GONE = 404, 410
@@ -60,7 +61,7 @@ class Catalog:
         page = await self._page(search, limit, number)
         return Found([self._selectable(media, page) for media in page.items], page.has_more, page.left_out)
 
-    async def one(self, kind: Kind, media_id: int) -> Found:
+    async def one(self, kind: Medium, media_id: int) -> Found:
         async def read() -> _Listing:
             return [await self.look_up(kind, media_id)], 0, False
 
@@ -79,7 +80,7 @@ class Catalog:
                     return await self.look_up(kind, media_id) if expired else media, page.query
         return await self.look_up(kind, media_id), ""
 
-    async def look_up(self, kind: Kind, media_id: int) -> Media:
+    async def look_up(self, kind: Medium, media_id: int) -> Media:
         """Never from the cache."""
 
         gone = f"{self._title} no longer has this {kind}"
@@ -125,7 +126,7 @@ class Catalog:
             keyless, search.query, lambda: self._get(self._source.search(self._key, search, per_page, number), read)
         )
 
-    async def _cached(self, keyless: Request, query: str, read: Callable[[], Awaitable[_Listing]]) -> Page:
+    async def _cached(self, keyless: ApiRequest, query: str, read: Callable[[], Awaitable[_Listing]]) -> Page:
         key = base64.urlsafe_b64encode(hashlib.sha256(keyless.url.encode()).digest()[:18]).decode()
 
         async def fill() -> Page:
@@ -144,11 +145,11 @@ class Catalog:
 
         return _parse(self._cache.get(key, CACHE_SECONDS)) or await self._flights.run(key, fill)
 
-    def _read(self, kind: Kind, entries: Any) -> list[Media]:
+    def _read(self, kind: Medium, entries: Any) -> list[Media]:
         flaw = f"malformed or hosted outside {self._title}"
         return [entry.media() for entry in read_items(self._upstream, self._source.entries[kind], entries, flaw)]
 
-    async def _get(self, request: Request, read: Callable[[dict[str, Any]], T], gone: str = "") -> T:
+    async def _get(self, request: ApiRequest, read: Callable[[dict[str, Any]], T], gone: str = "") -> T:
         def interpret(status: int, reply: dict[str, Any]) -> T:
             if status == 200:
                 return read(reply)

@@ -19,9 +19,9 @@ from provider_mcp.sources.catalog import Catalog, Found
 from provider_mcp.sources.hosts import MediaHosts
 from provider_mcp.sources.registry import SOURCES
 from provider_mcp.sources.selection import Selection, Selections
-from provider_mcp.sources.source import File, Kind, Media, Search, Source, no_wider
+from provider_mcp.sources.source import File, Media, Search, Source, no_wider
 from provider_mcp.store import content
-from provider_mcp.store.records import Origin
+from provider_mcp.store.records import Medium, Origin
 
 _STILL_WIDTH, _STILL_BYTES = 400, 2 * MIB
 _TALLEST_ORIGINAL = 1440  # For a portrait, 720x1280 is as sharp as a landscape's 1280x720.
@@ -106,7 +106,7 @@ class Offer:
 class Library:
     def __init__(self, settings: Settings, network: Network, signing_key: bytes) -> None:
         self._caps = {"photo": settings.max_photo_bytes, "video": settings.max_video_bytes}
-        self._selections = Selections(signing_key)
+        self.selections = Selections(signing_key)
         self._shelves = {
             source.marks.provider: _Shelf(
                 source, Catalog(source, key, network), MediaHosts(source, network), _Allowance(source.stills_a_minute)
@@ -115,17 +115,10 @@ class Library:
             if (key := settings.keys.get(source.marks.key_variable))
         }
 
-    def sign(self, selection: Selection) -> str:
-        return self._selections.sign(selection)
-
-    def verify(self, token: str) -> Selection:
-        """Needs no key and no network."""
-        return self._selections.verify(token)
-
     async def search(self, provider: str, search: Search, limit: int, page: int) -> Found:
         return await self._shelf(provider).catalog.search(search, limit, page)
 
-    async def at_address(self, provider: str, query: str, expected: Kind) -> Found:
+    async def at_address(self, provider: str, query: str, expected: Medium) -> Found:
         shelf = self._shelf(provider)
         return await shelf.catalog.one(*identify(shelf.source, query, expected))
 
@@ -158,7 +151,7 @@ class Library:
 
     async def _fetch_sample(self, shelf: _Shelf, host: str) -> None:
         """A still if the host has one, else the smallest clip."""
-        for kind in get_args(Kind):
+        for kind in get_args(Medium):
             found = await shelf.catalog.search(Search(kind, "nature"), 8, 1)
             stills = [shelf.source.still(url, _STILL_WIDTH) for media, _ in found.items for url in media.stills]
             files = sorted((file for media, _ in found.items for file in media.files), key=lambda f: f.size or inf)
@@ -175,7 +168,7 @@ class Library:
         raise Refusal(f"{marks.title} is not configured. Tell the operator to set {marks.key_variable}.")
 
 
-def _check_type(source: Source, kind: Kind, found: str) -> None:
+def _check_type(source: Source, kind: Medium, found: str) -> None:
     if found not in (content.MEDIA_TYPES[ending] for ending in content.DOWNLOADABLE[kind]):
         what = "an empty file" if found == "application/x-empty" else f"{found}, which is the wrong type for a {kind}"
         raise Refusal(f"{source.marks.title} sent {what}. Try again, or pick another.")

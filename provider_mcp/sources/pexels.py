@@ -11,8 +11,18 @@ from pydantic import AliasPath, BeforeValidator, Field, OnErrorOmit
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.core.text import clean
 from provider_mcp.providers.replies import Maybe, Pixels, Reply, Sentence
-from provider_mcp.sources.source import CreatorName, Entry, File, Kind, Media, MediaId, Request, Search, Seconds, Source
-from provider_mcp.store.records import Named
+from provider_mcp.sources.source import (
+    ApiRequest,
+    CreatorName,
+    File,
+    Hit,
+    Media,
+    MediaId,
+    Search,
+    Seconds,
+    Source,
+)
+from provider_mcp.store.records import Medium, Named
 
 PEXELS_KEY = "PEXELS_API_KEY"
 BASE = "https://api.pexels.com/v1"
@@ -31,7 +41,7 @@ MediaUrl = Annotated[str, Field(pattern=_MEDIA_HOST + r"[^\s\p{C}]+$", max_lengt
 Mp4Url = Annotated[str, Field(pattern=_MEDIA_HOST + r"[^\s\p{C}?]+\.mp4(\?[!-~]*)?$", max_length=600)]
 
 
-class _Photo(Entry):
+class _Photo(Hit):
     id: MediaId
     width: Pixels
     height: Pixels
@@ -80,7 +90,7 @@ def _start_middle_end(stills: Any) -> Any:
     return [stills[0], stills[len(stills) // 2], stills[-1]] if len(stills) > 3 else stills
 
 
-class _Video(Entry):
+class _Video(Hit):
     id: MediaId
     width: Pixels
     height: Pixels
@@ -126,7 +136,7 @@ class Pexels(Source):
     entries = {"photo": _Photo, "video": _Video}
     sifted_pages = (3, 80)
 
-    def search(self, key: str, search: Search, per_page: int, page: int) -> Request:
+    def search(self, key: str, search: Search, per_page: int, page: int) -> ApiRequest:
         filters = {
             "orientation": search.orientation,
             "color": search.color,
@@ -135,11 +145,11 @@ class Pexels(Source):
         }
         given = {"query": search.query, "per_page": per_page, "page": page, **filters, "locale": search.locale}
         query = urlencode({name: value for name, value in given.items() if value})
-        return Request(
+        return ApiRequest(
             f"{BASE}/{'search' if search.kind == 'photo' else 'videos/search'}?{query}", {"Authorization": key}
         )
 
-    def listing(self, kind: Kind, reply: dict[str, Any], per_page: int, page: int) -> tuple[Any, bool]:
+    def listing(self, kind: Medium, reply: dict[str, Any], per_page: int, page: int) -> tuple[Any, bool]:
         # `next_page` has been seen with a broken path, so it serves as a flag only.
         return reply.get(f"{kind}s"), bool(reply.get("next_page"))
 
@@ -147,13 +157,15 @@ class Pexels(Source):
         # Reports differ on whether Pexels heeds `max_duration`.
         return search.lasts if search.max_duration_seconds else None
 
-    def lookup(self, key: str, kind: Kind, media_id: int) -> Request:
-        return Request(f"{BASE}/{'photos' if kind == 'photo' else 'videos/videos'}/{media_id}", {"Authorization": key})
+    def lookup(self, key: str, kind: Medium, media_id: int) -> ApiRequest:
+        return ApiRequest(
+            f"{BASE}/{'photos' if kind == 'photo' else 'videos/videos'}/{media_id}", {"Authorization": key}
+        )
 
     def looked_up(self, reply: dict[str, Any]) -> Any:
         return [reply]
 
-    def identify(self, address: str, expected: Kind) -> tuple[Kind, int] | None:
+    def identify(self, address: str, expected: Medium) -> tuple[Medium, int] | None:
         if not (found := _FILE.match(address) or _PAGE.match(address)):
             return None
         section, media_id = found["section"], int(found["id"])

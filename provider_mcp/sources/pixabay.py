@@ -12,8 +12,18 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.core.text import clean
 from provider_mcp.providers.replies import Maybe, Pixels, Reply
-from provider_mcp.sources.source import CreatorName, Entry, File, Kind, Media, MediaId, Request, Search, Seconds, Source
-from provider_mcp.store.records import Named
+from provider_mcp.sources.source import (
+    ApiRequest,
+    CreatorName,
+    File,
+    Hit,
+    Media,
+    MediaId,
+    Search,
+    Seconds,
+    Source,
+)
+from provider_mcp.store.records import Medium, Named
 
 PIXABAY_KEY = "PIXABAY_API_KEY"
 ENDPOINTS = {"photo": "https://pixabay.com/api/", "video": "https://pixabay.com/api/videos/"}
@@ -22,7 +32,7 @@ LONGEST_QUERY, LONGEST_ALT = 100, 60
 _SHORTER_SIDES = {"large": 2160, "medium": 1080, "small": 720}
 _HUES = {15: "red", 45: "orange", 70: "yellow", 160: "green", 195: "turquoise", 255: "blue", 295: "lilac", 345: "pink"}
 
-_ADDRESSES: list[tuple[Kind, str]] = [
+_ADDRESSES: list[tuple[Medium, str]] = [
     ("photo", r"(?:cdn\.)?pixabay\.com(?:/static/uploads)?/photo/[\d/]+/(?:[^/]*-)?(\d+)(?:_[\d_]*)?\.\w+"),
     ("video", r"cdn\.pixabay\.com/video/[\d/]+/(\d+)[-_.]"),
     ("video", r"cdn\.pixabay\.com/vimeo/\d+/(?:[^/]*- ?)?(\d+)\.\w+"),
@@ -38,7 +48,7 @@ PageUrl = Annotated[str, Field(pattern=r"^https://(www\.)?pixabay\.com/[^\s\p{C}
 MediaUrl = Annotated[str, Field(pattern=r"^https://(cdn\.)?pixabay\.com/[^\s\p{C}]+$", max_length=600)]
 
 
-class _Hit(Entry):
+class _PixabayHit(Hit):
     id: MediaId
     page_url: PageUrl = Field(alias="pageURL")
     tags: Maybe[str] = None
@@ -47,7 +57,7 @@ class _Hit(Entry):
     user_url: Maybe[PageUrl] = Field(None, alias="userURL")
     is_ai_generated: Maybe[bool] = Field(None, alias="isAiGenerated")
 
-    def _media(self, kind: Kind, files: list[File], still: str | None, duration: int | None = None) -> Media:
+    def _media(self, kind: Medium, files: list[File], still: str | None, duration: int | None = None) -> Media:
         tags = list(dict.fromkeys(filter(None, (clean(tag, LONGEST_ALT) for tag in (self.tags or "").split(",")[:99]))))
         alt = ", ".join(tags)
         profile = self.user_id and f"https://pixabay.com/users/{quote(self.user, safe='')[:300]}-{self.user_id}/"
@@ -68,7 +78,7 @@ class _Hit(Entry):
         )
 
 
-class _Photo(_Hit):
+class _Photo(_PixabayHit):
     # These describe the upload, which only an approved key gets.
     width: Pixels = Field(alias="imageWidth")
     height: Pixels = Field(alias="imageHeight")
@@ -97,7 +107,7 @@ class _VideoFile(Reply):
     thumbnail: Maybe[MediaUrl] = None
 
 
-class _Video(_Hit):
+class _Video(_PixabayHit):
     duration: Seconds
     # A size may be empty, and its name does not fix its pixels.
     videos: dict[str, OnErrorOmit[_VideoFile]] = Field(min_length=1, max_length=40)
@@ -152,7 +162,7 @@ class Pixabay(Source):
     stills_a_minute = 48  # Photos are reported to share the API's 100 requests a minute. The rest is left for adding.
     plain_errors = True
 
-    def search(self, key: str, search: Search, per_page: int, page: int) -> Request:
+    def search(self, key: str, search: Search, per_page: int, page: int) -> ApiRequest:
         if len(search.query) > LONGEST_QUERY:
             raise Refusal(f"Pixabay takes a query of at most {LONGEST_QUERY} characters. Use a few plain words.")
         given: dict[str, Any] = {"q": search.query, "per_page": per_page, "page": page}
@@ -169,7 +179,7 @@ class Pixabay(Source):
             given |= {"video_type": "film", "min_width": shorter_side, "min_height": shorter_side}
         return self._request(key, search.kind, given)
 
-    def listing(self, kind: Kind, reply: dict[str, Any], per_page: int, page: int) -> tuple[Any, bool]:
+    def listing(self, kind: Medium, reply: dict[str, Any], per_page: int, page: int) -> tuple[Any, bool]:
         hits, total = reply.get("hits"), reply.get("totalHits")
         # Asking for a page past the end is an error.
         full = isinstance(hits, list) and len(hits) >= per_page
@@ -184,13 +194,13 @@ class Pixabay(Source):
             and min(media.width, media.height) >= shorter_side
         )
 
-    def lookup(self, key: str, kind: Kind, media_id: int) -> Request:
+    def lookup(self, key: str, kind: Medium, media_id: int) -> ApiRequest:
         return self._request(key, kind, {"id": media_id})
 
     def looked_up(self, reply: dict[str, Any]) -> Any:
         return reply.get("hits")
 
-    def identify(self, address: str, expected: Kind) -> tuple[Kind, int] | None:
+    def identify(self, address: str, expected: Medium) -> tuple[Medium, int] | None:
         matches = ((kind, re.match(pattern, address)) for kind, pattern in _ADDRESSES)
         return next(((kind, int(found[1])) for kind, found in matches if found), None)
 
@@ -200,6 +210,6 @@ class Pixabay(Source):
     def recorded_url(self, media: Media, file: File) -> str:
         return f"{media.page_url}#{file.width}x{file.height}" if media.kind == "photo" else file.url
 
-    def _request(self, key: str, kind: Kind, given: dict[str, Any]) -> Request:
+    def _request(self, key: str, kind: Medium, given: dict[str, Any]) -> ApiRequest:
         query = urlencode({"key": key, "safesearch": "true"} | {name: value for name, value in given.items() if value})
-        return Request(f"{ENDPOINTS[kind]}?{query}")
+        return ApiRequest(f"{ENDPOINTS[kind]}?{query}")

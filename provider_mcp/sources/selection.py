@@ -10,8 +10,7 @@ from itsdangerous.signer import SigningAlgorithm
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.sources.registry import SOURCES
-from provider_mcp.sources.source import Kind
-from provider_mcp.store.records import stock_key
+from provider_mcp.store.records import Medium, stock_key
 
 LIFETIME_SECONDS = 3600
 SEARCH_TAG_LENGTH = 4
@@ -28,7 +27,7 @@ _SHAPE = re.compile(
 
 class Selection(NamedTuple):
     provider: str
-    kind: Kind
+    kind: Medium
     media_id: int
     search_tag: str  # Finds the cached search that offered it, and so its query.
 

@@ -2,16 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, Field
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.providers.replies import Name, Reply
-from provider_mcp.store.records import Named
+from provider_mcp.store.records import Medium, Named
 
-Kind = Literal["photo", "video"]
 MAX_MEDIA_ID = 16**13 - 1  # A token has room for 13 hex digits.
 MediaId = Annotated[int, Field(gt=0, le=MAX_MEDIA_ID)]
 Seconds = Annotated[int, Field(ge=0, le=10**6)]
@@ -29,7 +28,7 @@ class File(NamedTuple):
 class Media(Reply):
     """A photo or video of any source, as the cache keeps it."""
 
-    kind: Kind
+    kind: Medium
     id: int
     width: int
     height: int
@@ -43,7 +42,7 @@ class Media(Reply):
     ai_made: bool = False
 
 
-class Entry(Reply):
+class Hit(Reply):
     """One item of a provider's reply. One that names a foreign host must not validate."""
 
     @abstractmethod
@@ -51,7 +50,7 @@ class Entry(Reply):
 
 
 class Search(NamedTuple):
-    kind: Kind
+    kind: Medium
     query: str
     orientation: str | None = None
     color: str | None = None
@@ -63,7 +62,7 @@ class Search(NamedTuple):
         return not self.max_duration_seconds or (media.duration or 0) <= self.max_duration_seconds
 
 
-class Request(NamedTuple):
+class ApiRequest(NamedTuple):
     url: str
     headers: Mapping[str, str] | None = None
 
@@ -73,18 +72,18 @@ class Source(ABC):
     license: Named
     domain: str
     media_hosts: tuple[str, ...]  # Files are fetched from these alone, and no key is sent with them.
-    token_letters: Mapping[Kind, str]  # Its tokens begin with these, and no other source's do.
-    entries: Mapping[Kind, type[Entry]]
+    token_letters: Mapping[Medium, str]  # Its tokens begin with these, and no other source's do.
+    entries: Mapping[Medium, type[Hit]]
     sifted_pages: tuple[int, int]  # How many pages, of what size, a search with a `sieve` may read.
-    expiring_links: tuple[Kind, ...] = ()  # The kinds whose links last no longer than the cache.
+    expiring_links: tuple[Medium, ...] = ()  # The kinds whose links last no longer than the cache.
     stills_a_minute = 0  # How many stills sheets may fetch before they make do with thumbnails, if it has those.
     plain_errors = False  # Whether its errors are text, which is then given as {"error": text}.
 
     @abstractmethod
-    def search(self, key: str, search: Search, per_page: int, page: int) -> Request: ...
+    def search(self, key: str, search: Search, per_page: int, page: int) -> ApiRequest: ...
 
     @abstractmethod
-    def listing(self, kind: Kind, reply: dict[str, Any], per_page: int, page: int) -> tuple[Any, bool]:
+    def listing(self, kind: Medium, reply: dict[str, Any], per_page: int, page: int) -> tuple[Any, bool]:
         """The entries of a search's reply, and whether more follow."""
 
     @abstractmethod
@@ -92,14 +91,14 @@ class Source(ABC):
         """What the provider cannot be trusted to filter, if anything."""
 
     @abstractmethod
-    def lookup(self, key: str, kind: Kind, media_id: int) -> Request: ...
+    def lookup(self, key: str, kind: Medium, media_id: int) -> ApiRequest: ...
 
     @abstractmethod
     def looked_up(self, reply: dict[str, Any]) -> Any:
         """The entries of a lookup's reply."""
 
     @abstractmethod
-    def identify(self, address: str, expected: Kind) -> tuple[Kind, int] | None:
+    def identify(self, address: str, expected: Medium) -> tuple[Medium, int] | None:
         """The media that "host/path" names, given in lower case and without "www."."""
 
     def photo_files(self, photo: Media, width: int, media_type: str | None) -> list[File]:

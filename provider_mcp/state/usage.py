@@ -53,7 +53,7 @@ def tab_for(tool: str) -> Iterator[None]:
         current_tab.reset(token)
 
 
-class Entry(NamedTuple):
+class CountKey(NamedTuple):
     day: str
     provider: str
     tool: str
@@ -65,7 +65,7 @@ class Usage:
         self.google_cap = google_cap
         self._path = state_dir / "usage.sqlite3"
         self._thread = ThreadPoolExecutor(1)  # Its own, so that counting and file work never queue for each other.
-        self._unwritten: Counter[Entry] = Counter()
+        self._unwritten: Counter[CountKey] = Counter()
         self._unwritten_lock = threading.Lock()
         self._trimmed_on = ""
         self._last_seen: dict[str, int] = {}
@@ -75,13 +75,13 @@ class Usage:
         with self._unwritten_lock:
             if not self._unwritten:
                 asyncio.get_running_loop().call_later(GATHER_SECONDS, self._thread.submit, self._write_free)
-            self._unwritten[Entry(today(), provider, _tab().tool, "")] += 1
+            self._unwritten[CountKey(today(), provider, _tab().tool, "")] += 1
 
     @asynccontextmanager
     async def billed(self, provider: str, sku: str, unsent: tuple[type[Exception], ...]) -> AsyncIterator[None]:
         """Counts the request made inside, durably, or refuses it. An error in `unsent` takes the count back."""
         tab, loop = _tab(), asyncio.get_running_loop()
-        entry = Entry(today(), provider, tab.tool, sku)
+        entry = CountKey(today(), provider, tab.tool, sku)
         left = self.google_cap - await loop.run_in_executor(self._thread, self._write_billed, entry, 1)
         tab.left_of_cap = left if left * 10 < self.google_cap else None
         tab.billed += 1
@@ -99,7 +99,7 @@ class Usage:
             self._last_seen = {day: self.counts(day, wait=0.02)[1].get(day, 0)}
         return max(self.google_cap - self._last_seen[day], 0) if day in self._last_seen else None
 
-    def counts(self, period: str, wait: float = LOCK_SECONDS) -> tuple[dict[Entry, int], dict[str, int]]:
+    def counts(self, period: str, wait: float = LOCK_SECONDS) -> tuple[dict[CountKey, int], dict[str, int]]:
         """The requests of a month or a day, and all its billed Google calls by day, itemised or not."""
         if not self._path.exists():
             return {}, {}
@@ -110,7 +110,7 @@ class Usage:
                 query = f"SELECT * FROM {table} WHERE day GLOB ? AND calls > 0"
                 return database.execute(query, [f"{period}*"]).fetchall() if table in tables else []
 
-            return {Entry(*entry): calls for *entry, calls in rows("requests")}, dict(rows("google_calls"))
+            return {CountKey(*entry): calls for *entry, calls in rows("requests")}, dict(rows("google_calls"))
 
     def check(self) -> None:
         """Refuses unless a call could be counted now."""
@@ -129,7 +129,7 @@ class Usage:
                 for entry, calls in counts.items():
                     _add(database, "requests", entry, calls)
 
-    def _write_billed(self, entry: Entry, calls: int) -> int:
+    def _write_billed(self, entry: CountKey, calls: int) -> int:
         with self._writing() as database:
             spent = _add(database, "google_calls", (entry.day,), calls)
             if calls > 0 and spent > self.google_cap:

@@ -38,6 +38,11 @@ SOURCE_ENDINGS = {
 SOURCE_BYTES = {"photo": 100 * 2**20, "video": 2**30}  # At most.
 SOURCE_FORMATS = "JPEG, PNG, WebP, AVIF, HEIC, GIF, SVG, MP4 or MOV"
 DOWNLOADABLE = {"photo": (".jpg", ".jpeg", ".png", ".webp"), "video": (".mp4",)}
+_EXPORT_IT = {
+    "application/pdf": "A PDF or Illustrator file. Export it as SVG or PNG.",
+    "application/postscript": "An EPS or Illustrator file. Export it as SVG or PNG.",
+    "application/zip": "An archive. Unpack it.",
+}
 _BLOCK = 256 * 1024
 _HEAD, _XML_HEAD = 2048, 64 * 1024
 _SVG_START = re.compile(rb"(?:<!--.*?-->|<\?|<!(?!--)|[^<]++)*+<(?:\w+:)?svg[\s>/]", re.DOTALL)
@@ -98,3 +103,17 @@ def sniff(file: BinaryIO) -> str:
 def _starts_as_svg(file: BinaryIO) -> bool:
     """libmagic misses an SVG behind a long comment or doctype, and one in UTF-16, which CorelDRAW writes."""
     return bool(_SVG_START.match(os.pread(file.fileno(), _XML_HEAD, 0).replace(b"\0", b"")))
+
+
+def source_type(file: BinaryIO) -> str:
+    """The media type of a file that can be an item's source, or a refusal that says why it cannot."""
+    if not (size := os.fstat(file.fileno()).st_size):
+        raise Refusal("It is empty.")
+    media_type = sniff(file)
+    family = media_type.partition("/")[0]
+    if media_type not in SOURCE_ENDINGS:
+        advice = {"image": " Export it as JPEG or PNG.", "video": " Export it as MP4."}.get(family, "")
+        raise Refusal(_EXPORT_IT.get(media_type, f"It holds {media_type}.{advice}"))
+    if size > (most := SOURCE_BYTES["video" if family == "video" else "photo"]):
+        raise Refusal(f"It is over the limit of {most >> 20:,} MiB. Export a smaller one.")
+    return media_type

@@ -29,6 +29,7 @@ MAX_RECORDS = 50_000
 MERGE_CONFLICT = re.compile(b"^<{7} ", re.MULTILINE)
 ITEM_ENDING = re.compile(r"(-\d+\.(webp|jpg)|-poster\.webp|\.mp4)$")  # Of a rendition in format 2.
 
+Medium = Literal["photo", "video"]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^\p{Cc}]+$", max_length=600)]
 Recipe = dict[str, str | int | list[float]]
@@ -68,8 +69,8 @@ class Origin(Model):
         return self.provider != OWNER
 
     @property
-    def stock(self) -> str:
-        """The same for every file made from the same stock."""
+    def origin_key(self) -> str:
+        """The same for every file made from the same stock, or from the same picture of the owner's."""
         return stock_key(self.provider, self.kind, self.media_id)
 
     @property
@@ -167,7 +168,7 @@ def not_overruled(records: Sequence[Record]) -> list[Record]:
 def stock_origins(records: Iterable[Record]) -> list[Origin]:
     """One for each piece of stock, for a new item to inherit."""
     origins = {
-        each.stock: each.origin.model_copy(update={"basis": "edit"}) if each.is_edit else each.origin
+        each.origin_key: each.origin.model_copy(update={"basis": "edit"}) if each.is_edit else each.origin
         for each in records
         if each.is_stock
     }

@@ -163,7 +163,7 @@ async def site_add_media(given: Add, services: Services, progress: Progress) -> 
             request = Request(
                 name=plain_name(layout, item.name),
                 source=item.source,
-                selection=runtime.stock.verify(item.download_token) if item.download_token else None,
+                selection=runtime.library.selections.verify(item.download_token) if item.download_token else None,
                 replace=item.replace,
                 own=item.own,
                 arguments={name: value for name, value in item if value is not None and name not in _NOT_ARGUMENTS},

@@ -22,7 +22,7 @@ _ROOM = MAX_RESULT_CHARACTERS - 600  # The rest is for the note and the sheet's 
 Flag = Literal["blurry", "small"]
 
 
-class Source(File):
+class SourceFile(File):
     used_as: list[str] | None
     duplicate_of: str | None
     flags: list[Flag] | None
@@ -37,7 +37,7 @@ class Files(Listing):
     listing = "files"
 
     status: Literal["working"] | None = None
-    files: list[Source] | None = None
+    files: list[SourceFile] | None = None
     skipped: list[Skipped] | None = None
     folders: list[str] | None = None
 
@@ -58,7 +58,7 @@ async def list_folder(
     better = await sorting.duplicates(runtime, usable, lengths)
     used = await in_thread(inbox.names_by_digest, project)
 
-    def described(entry: inbox.Entry) -> Source | Skipped:
+    def described(entry: inbox.FoundFile) -> SourceFile | Skipped:
         facts = Unusable(entry.reason) if entry.reason else found[entry.parts]
         if isinstance(facts, Unusable):
             return Skipped(path=_path(entry.parts), reason=facts.reason)
@@ -68,7 +68,7 @@ async def list_folder(
     room = _ROOM - len(Files(folders=folders).compact())
     sources_first = sorted(map(described, batch), key=lambda each: isinstance(each, Skipped))
     page = _page(sources_first[skip - start :], ON_A_SHEET if preview else IN_A_LIST, room)
-    files, skipped = ([each for each in page if isinstance(each, kind)] for kind in (Source, Skipped))
+    files, skipped = ([each for each in page if isinstance(each, kind)] for kind in (SourceFile, Skipped))
     note = _note(skip + len(page), len(contents.entries))
     result = Files(files=files, skipped=skipped or None, folders=folders or None, note=note)
     if preview and result.files:
@@ -83,9 +83,9 @@ def _path(parts: Parts) -> str:
     return inbox.visible("/".join(parts))
 
 
-def _source(entry: inbox.Entry, facts: Facts, names: list[str], better: Parts | None) -> Source:
+def _source(entry: inbox.FoundFile, facts: Facts, names: list[str], better: Parts | None) -> SourceFile:
     flags: dict[Flag, bool] = {"blurry": facts.is_blurry, "small": max(facts.size) < SMALL_SIDE and not facts.is_vector}
-    return Source(
+    return SourceFile(
         path=_path(entry.parts),
         width=facts.size.width,
         height=facts.size.height,
@@ -96,11 +96,11 @@ def _source(entry: inbox.Entry, facts: Facts, names: list[str], better: Parts | 
     )
 
 
-def _page(entries: Sequence[Source | Skipped], most_sources: int, room: int) -> Sequence[Source | Skipped]:
+def _page(entries: Sequence[SourceFile | Skipped], most_sources: int, room: int) -> Sequence[SourceFile | Skipped]:
     """The first of them that fit, and at least one."""
     sources = 0
     for count, entry in enumerate(entries):
-        sources += isinstance(entry, Source)
+        sources += isinstance(entry, SourceFile)
         room -= len(entry.model_dump_json(exclude_none=True)) + 1
         if count and (sources > most_sources or room < 0):
             return entries[:count]
@@ -115,7 +115,7 @@ def _note(end: int, total: int) -> str | None:
     return " ".join(notes) or None
 
 
-def _remark(file: Source, on_sheet: Sequence[Source]) -> str:
+def _remark(file: SourceFile, on_sheet: Sequence[SourceFile]) -> str:
     remarks: list[str] = [*(file.flags or ())]
     if file.duplicate_of:
         numbers = {each.path: f" of {number}" for number, each in enumerate(on_sheet, start=1)}

@@ -11,7 +11,7 @@ from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean, listed
 from provider_mcp.items import inbox, presentation
 from provider_mcp.items.history import History, all_histories
-from provider_mcp.items.item import Medium, plain_name
+from provider_mcp.items.item import plain_name
 from provider_mcp.items.originals import kept_at
 from provider_mcp.items.remove import remove
 from provider_mcp.items.runtime import Runtime
@@ -21,6 +21,7 @@ from provider_mcp.media.cut import Role
 from provider_mcp.site.markup.element import write
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project, open_project
+from provider_mcp.store.records import Medium
 from provider_mcp.tools.arguments import InProject, Listed, Name, ProjectPath
 from provider_mcp.tools.batch import Batch
 from provider_mcp.tools.definition import tool

@@ -66,7 +66,7 @@ async def pexels_preview_media(given: Preview, services: Services, progress: Pro
     selections = []
     for number, token in tokens.items():
         try:
-            selections.append(services.stock.verify(token))
+            selections.append(services.library.selections.verify(token))
         except Refusal as error:
             raise Refusal(f"Token {number} of download_tokens: {error}") from None
     sheet = await contact_sheet(services.runtime, selections)

@@ -27,9 +27,9 @@ class Services:
         self.workers = Workers()
         self._cache = Cache(settings.state_dir)
         self.network = Network(self._cache, self.redactor, self.usage)
-        self.stock = Library(settings, self.network, signing_key)
+        self.library = Library(settings, self.network, signing_key)
         self.search_sheets = asyncio.Semaphore(8)  # At once: each holds a descriptor for every picture.
-        self.runtime = Runtime(settings, self.workers, self.stock)
+        self.runtime = Runtime(settings, self.workers, self.library)
 
     @cached_property
     def places(self) -> Places:

@@ -14,7 +14,8 @@ from provider_mcp.items.preview import search_sheet
 from provider_mcp.sources.addresses import is_address
 from provider_mcp.sources.catalog import Found
 from provider_mcp.sources.registry import SOURCES
-from provider_mcp.sources.source import Kind, Search, Source
+from provider_mcp.sources.source import Search, Source
+from provider_mcp.store.records import Medium
 from provider_mcp.tools.arguments import Arguments, Limit, Lower, PageNumber, on_text, shaped
 from provider_mcp.tools.definition import LOOKUP_SECONDS, Tool
 from provider_mcp.tools.services import Services
@@ -105,13 +106,13 @@ class Offers(Result):
     warning: str | None = None
 
 
-async def _search(source: Source, kind: Kind, given: _Search, services: Services) -> Offers:
+async def _search(source: Source, kind: Medium, given: _Search, services: Services) -> Offers:
     give_up = asyncio.get_running_loop().time() + LOOKUP_SECONDS - 1
     provider = source.marks.provider
     found = await _find(provider, kind, given, services)
     results = [
         {
-            "downloadToken": services.stock.sign(selection),
+            "downloadToken": services.library.selections.sign(selection),
             "alt": media.alt,
             "durationSeconds": media.duration,
             "width": media.width,
@@ -122,7 +123,7 @@ async def _search(source: Source, kind: Kind, given: _Search, services: Services
         for media, selection in found.items
     ]
     offers = Offers.model_validate({"results": results, "hasMore": found.has_more, "note": _note(found, given.page)})
-    offers.warning = services.stock.warning(provider)
+    offers.warning = services.library.warning(provider)
     if given.preview and results:
         await _add_sheet(offers, found, services, give_up)
     if given.limit <= DEFAULT_LIMIT:
@@ -138,13 +139,13 @@ def _note(found: Found, page: int) -> str:
     return "No match. Try plainer English words (or set locale), or fewer filters."
 
 
-async def _find(provider: str, kind: Kind, given: _Search, services: Services) -> Found:
+async def _find(provider: str, kind: Medium, given: _Search, services: Services) -> Found:
     filters = {name: value for name in Search._fields[2:] if (value := getattr(given, name, None))}
     if not is_address(given.query):
-        return await services.stock.search(provider, Search(kind, given.query, **filters), given.limit, given.page)
+        return await services.library.search(provider, Search(kind, given.query, **filters), given.limit, given.page)
     if unused := [*filters, *["page"] * (given.page > 1)]:
         raise Refusal(f"An address names one item. Leave out {' and '.join(unused)}.")
-    return await services.stock.at_address(provider, given.query, kind)
+    return await services.library.at_address(provider, given.query, kind)
 
 
 def _shorten_alts(offers: Offers, budget: int) -> None:
@@ -171,7 +172,7 @@ async def _add_sheet(offers: Offers, found: Found, services: Services, give_up: 
             offer.n, offer.alt = number, offer.alt and clean(offer.alt, ALT_BESIDE_A_SHEET)
 
 
-def _tool(source: Source, kind: Kind, arguments: type[_Search], what: str) -> Tool:
+def _tool(source: Source, kind: Medium, arguments: type[_Search], what: str) -> Tool:
     async def run(given: _Search, services: Services, progress: Progress) -> Offers:
         return await _search(source, kind, given, services)
 

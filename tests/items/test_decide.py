@@ -4,7 +4,7 @@ import pytest
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.decide import Decision, decide
-from provider_mcp.items.request import Request, Source
+from provider_mcp.items.request import Input, Request
 from provider_mcp.items.version import Version
 from provider_mcp.media.cut import Cut, Rendered, Rendition
 from provider_mcp.store.records import Origin
@@ -22,12 +22,12 @@ CARD = version(Cut(**PLACE, **PICTURE), sizes="50vw", alt="Tea", credit="Jo")
 OLDER = version(Cut("hero", focus=(1, 1), format="avif"), alt="Older", credit="Al")
 CLIP = version(Cut("scrub", aspect=(2, 1), start_seconds=1), slot="video", alt="Steam")
 LOGO = version(Cut("logo"), alt="Logo")
-NEW_PHOTO, NEW_CLIP, STOCK = Source("photo"), Source("video"), Source("photo", stock_key="pexels photo 1")
+NEW_PHOTO, NEW_CLIP, STOCK = Input("photo"), Input("video"), Input("photo", stock_key="pexels photo 1")
 ADD, REPLACE = False, True
 
 
 def item(named):
-    return Source(named.medium, is_named=True, earlier=named)
+    return Input(named.medium, is_named=True, earlier=named)
 
 
 def of_the_card(sizes="50vw", alt="Tea", credit="Jo", **changes):
@@ -52,7 +52,7 @@ RULES = {
     "a picture that comes back has its own focus and words": (
         CARD,
         REPLACE,
-        Source("photo", earlier=OLDER),
+        Input("photo", earlier=OLDER),
         {},
         Decision(Cut(**PLACE, focus=(1, 1)), "50vw", "Older", "Al"),
     ),
@@ -66,7 +66,7 @@ RULES = {
     "a file that is added afresh has its own words, in a new place": (
         CARD,
         ADD,
-        Source("photo", earlier=CARD),
+        Input("photo", earlier=CARD),
         {},
         Decision(Cut(format="avif", **PICTURE), None, "Tea", "Jo"),
     ),

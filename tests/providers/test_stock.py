@@ -231,7 +231,7 @@ async def test_a_token_survives_a_clock_that_is_set_back_but_not_by_days(tools, 
 
 async def test_the_live_checks_fetch_one_file_from_each_media_host_and_find_a_block(tmp_path, web):
     services = Services(Settings.of(KEYS | {"NEURAL_LABS_STATE_DIR": tmp_path}, KEYS))
-    probes = dict(services.stock.probes())
+    probes = dict(services.library.probes())
     try:
         for host in (host for source in SOURCES for host in source.media_hosts):
             web.clear()

@@ -32,9 +32,11 @@ def check(survey: Survey, projects_root: Path) -> Iterator[Problem]:
                 open_project(projects_root / name) as other,
                 other.descend(RECORDS) as kept,
             ):
-                records = (each for each in _records_with(kept, ids) if each.stock in ours and not each.is_original)
+                records = (
+                    each for each in _records_with(kept, ids) if each.origin_key in ours and not each.is_original
+                )
                 # A record outlives its file.
-                for stock in {each.stock for each in records if is_at(other, each, each.place(other.layout))}:
+                for stock in {each.origin_key for each in records if is_at(other, each, each.place(other.layout))}:
                     sharing[stock].append(name)
     for stock, others in sharing.items():
         fix = f"The same stock is in {listed(others, 3)}. Pick another if the sites should differ."

@@ -71,7 +71,7 @@ def _modified(survey: Survey, media: Media) -> Iterator[Problem]:
         fix = "The file changed after it was recorded. Call site_record_edit with this path as both paths."
         yield survey.problem("modified", [media.path], fix, is_mild=True)
     elif media.replaced:
-        owed = {record.stock: (parts, record) for parts, record in media.replaced if owes_credit(record)}
+        owed = {record.origin_key: (parts, record) for parts, record in media.replaced if owes_credit(record)}
         fix = "The file changed, and looks like nothing recorded. If it is the owner's, rename it and its URLs."
         for parts, record in list(owed.values())[:2]:
             words = clean(record.attribution_text, 60)

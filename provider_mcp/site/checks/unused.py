@@ -20,10 +20,10 @@ def check(survey: Survey) -> Iterator[Problem]:
             groups[item, "" if item else each.path].append(each)
     composers = [document for document in survey.documents.values() if document.words or document.beginnings]
     # A build serves copies, and may leave the file that it made them from beside them.
-    copied = {record.stock for each in media if each.path in survey.used for record in each.resembles}
+    copied = {record.origin_key for each in media if each.path in survey.used for record in each.resembles}
 
     def is_used(file: Media) -> bool:
-        is_copied = any(record.stock in copied for record in file.records)
+        is_copied = any(record.origin_key in copied for record in file.records)
         return file.path in survey.used or is_copied or any(may_compose(each, file.path) for each in composers)
 
     unused = {key: files for key, files in groups.items() if not any(map(is_used, files))}
