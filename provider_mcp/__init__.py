@@ -1,3 +1,3 @@
 """The Neural Labs Tools MCP server."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
