@@ -1,12 +1,18 @@
-# Any Debian 12 image with Node 24 and a user named "node" will do.
-ARG BASE_IMAGE=node:24-bookworm-slim
+# Any Debian 12 image with Node 26 and a user named "node" will do.
+ARG BASE_IMAGE=node:26-bookworm-slim
+# Debian 12's own Python is too old, so Python 3.15 is taken from this image's /usr/local.
+ARG PYTHON_IMAGE=python:3.15-slim-bookworm
+FROM ${PYTHON_IMAGE} AS python
 FROM ${BASE_IMAGE}
 
-# OpenClaw and its agents expect curl, git, lsof and procps, as in OpenClaw's own image.
+# OpenClaw and its agents expect curl, git, lsof and procps, as in OpenClaw's own image. The last line is for Python.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        ca-certificates curl git libmagic1 lsof procps python3 python3-venv tini \
+        ca-certificates curl git libmagic1 lsof procps tini \
+        libffi8 libncursesw6 libreadline8 libsqlite3-0 libssl3 netbase tzdata \
     && rm -rf /var/lib/apt/lists/*
+COPY --from=python /usr/local /usr/local
+RUN ldconfig
 
 # The secret "ca" is the CA bundle of a proxy that inspects TLS. Without one it is empty or absent.
 COPY requirements.txt /opt/tools/

@@ -35,7 +35,7 @@ docs: setup
 	$(BIN)/python scripts/tool_reference.py > docs/tools.md
 
 # The pins hold names and versions only. ARGS=--upgrade renews them all.
-LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS) pyproject.toml
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.15 --no-header --no-annotate $(ARGS) pyproject.toml
 lock: setup
 	$(LOCK) -o requirements.txt
 	$(LOCK) --extra dev -c requirements.txt -o requirements-dev.txt
@@ -44,7 +44,7 @@ setup: $(READY)
 	@scripts/ensure-libmagic $(BIN)/python
 
 $(READY): pyproject.toml requirements-dev.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Python 3.15 or later is needed: make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -e .

@@ -7,6 +7,7 @@ services:
       # From .env or the shell. Unset, they keep the Dockerfile's defaults.
       args:
         - BASE_IMAGE
+        - PYTHON_IMAGE
         - OPENCLAW_VERSION
       secrets:
         - ca

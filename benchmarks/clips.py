@@ -18,6 +18,7 @@ from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
 import av
+import av.filter
 from playwright.async_api import async_playwright
 
 from benchmarks.photos import ROOT

@@ -27,7 +27,7 @@ class Rig:
         self.projects = folder / "projects"
         self._serial = itertools.count()
 
-    def apart(self) -> "Rig":
+    def apart(self) -> Rig:
         """A rig with no projects, an empty cache, and a simulator that has no faults."""
         self.simulator.reset()
         return Rig(self.simulator, Path(tempfile.mkdtemp(dir=self.folder)))

@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from statistics import geometric_mean, mean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from PIL import Image, ImageOps
@@ -52,7 +52,6 @@ SITES = {
 HEAD = "Site", "Before", "Left", "Jampack", "Resized", "Jampack", "Missing", "Screenshot", "Score", "CPU", "Jampack"
 _PICTURES = ".jpg", ".jpeg", ".png", ".webp", ".avif", ".gif"
 _SCORED_PICTURES, _SCORED_SIDE = 6, 512  # The metric takes seconds for each million pixels.
-T = TypeVar("T")
 
 
 class Outcome(NamedTuple):
@@ -145,7 +144,7 @@ async def _judge(browser: Browser, source: Path, before: Sequence[Visit], site: 
     )
 
 
-async def _kept(file: Path, work: Callable[[], Awaitable[T]]) -> T:
+async def _kept[T](file: Path, work: Callable[[], Awaitable[T]]) -> T:
     """The result of `work`, unless an earlier run left it in `file`."""
     if not file.exists():
         file.write_bytes(pickle.dumps(await work()))

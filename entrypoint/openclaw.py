@@ -102,7 +102,7 @@ class OpenClaw:
         _, output, errors = await self._run(*arguments, "--json")
         try:
             return dict(json.loads(output))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise Refusal(f"openclaw {' '.join(arguments)} failed: {errors or output}") from None
 
     async def _run(self, *arguments: str) -> tuple[int, str, str]:

@@ -1,19 +1,35 @@
-"""The `provider-mcp` command. Each command imports what it needs, so that the light ones start fast."""
+"""The `provider-mcp` command. Its imports are lazy, so that the light commands start fast."""
 
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
+lazy import asyncio
+lazy import gc
 
 from cyclopts import App, Parameter
+lazy import uvloop
 
 from provider_mcp import __version__
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.output import command_output
-
-if TYPE_CHECKING:
-    from provider_mcp.core.settings import Settings
-    from provider_mcp.tools.toolbox import Toolbox
+lazy from provider_mcp.app.doctor import examine
+lazy from provider_mcp.app.one_call import call_once, parse_arguments
+lazy from provider_mcp.app.stdio import guard_standard_streams
+lazy from provider_mcp.app.usage import usage_of
+lazy from provider_mcp.core import logs
+lazy from provider_mcp.core.machine import allow_many_open_files
+lazy from provider_mcp.core.redaction import Redactor
+lazy from provider_mcp.core.settings import Settings, load_settings
+lazy from provider_mcp.core.text import site_address
+lazy from provider_mcp.demo.run import run_demo
+lazy from provider_mcp.site.audit import audit as audit_site
+lazy from provider_mcp.site.credits import credits_for
+lazy from provider_mcp.site.leaks import KeyFinder
+lazy from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
+lazy from provider_mcp.tools.pages import Updated
+lazy from provider_mcp.tools.services import Services
+lazy from provider_mcp.tools.toolbox import Toolbox
 
 app = App(
     name="provider-mcp",
@@ -23,19 +39,11 @@ app = App(
 )
 
 
-def _settings() -> "Settings":
-    from provider_mcp.core.settings import load_settings
-    from provider_mcp.sources.registry import KEY_VARIABLES
-
+def _settings() -> Settings:
     return load_settings(KEY_VARIABLES)
 
 
-def _toolbox(log_level: str, one_call: bool = False) -> "Toolbox":
-    from provider_mcp.core import logs
-    from provider_mcp.core.machine import allow_many_open_files
-    from provider_mcp.tools.services import Services
-    from provider_mcp.tools.toolbox import Toolbox
-
+def _toolbox(log_level: str, one_call: bool = False) -> Toolbox:
     allow_many_open_files()
     settings = _settings()
     logs.configure(settings, log_level)
@@ -49,14 +57,10 @@ def serve(*, stdio: bool = False) -> None:
     Args:
         stdio: Speak MCP on standard input and output instead.
     """
-    import gc
-
-    import uvloop
 
     gc.disable()  # Start-up makes many objects and no garbage.
     toolbox = _toolbox("info")
-    from provider_mcp.app import server, web
-    from provider_mcp.app.stdio import guard_standard_streams
+    from provider_mcp.app import server, web  # Not lazy, so that its objects are frozen too.
 
     gc.freeze()
     gc.set_threshold(10_000)  # At the default, it keeps searching the objects of calls that are about to end.
@@ -74,9 +78,6 @@ def call(tool: str, arguments: Annotated[str, Parameter(allow_leading_hyphen=Tru
         tool: Its name, such as pexels_search_photos.
         arguments: A JSON object, or - to read one from standard input.
     """
-    import asyncio
-
-    from provider_mcp.app.one_call import call_once, parse_arguments
 
     given = parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
     reply = asyncio.run(call_once(_toolbox("warning", one_call=True), tool, given))
@@ -91,9 +92,6 @@ def doctor(*, live: bool = False) -> int:
     Args:
         live: Also make the cheapest real call to each provider. One, to Geocoding, is billed.
     """
-    import asyncio
-
-    from provider_mcp.app.doctor import examine
 
     checks = asyncio.run(examine(live))
     for check in checks:
@@ -109,7 +107,6 @@ def usage(*, month: str | None = None, json: bool = False) -> None:
         month: As YYYY-MM; the present one unless given.
         json: Print them as JSON.
     """
-    from provider_mcp.app.usage import usage_of
 
     result = usage_of(_settings(), month)
     print(result.compact() if json else result.report())
@@ -136,10 +133,6 @@ def update(
         undo: Put back the pages of the last update that changed any.
         json: Print the result as JSON.
     """
-    import asyncio
-
-    from provider_mcp.app.one_call import call_once
-    from provider_mcp.tools.pages import Updated
 
     given = {"project_slug": slug, "site_url": site_url, "adopt": adopt, "dry_run": dry_run, "undo": undo}
     reply = asyncio.run(call_once(_toolbox("warning", one_call=True), "site_update_pages", given))
@@ -169,11 +162,6 @@ def audit(
         ignore: A pattern of URLs that the host serves, such as /api/*. May be repeated.
         json: Print the findings as JSON.
     """
-    from provider_mcp.core.redaction import Redactor
-    from provider_mcp.core.text import site_address
-    from provider_mcp.site.audit import audit
-    from provider_mcp.site.leaks import KeyFinder
-    from provider_mcp.sources.registry import KEY_VARIABLES, MARKS
 
     settings = _settings()
     keys = settings.keys.values()
@@ -181,7 +169,7 @@ def audit(
         site_url = site_url and site_address(site_url)
     except ValueError as error:
         raise Refusal(f"--site-url {error}") from None
-    result = audit(
+    result = audit_site(
         project_path=settings.project_path(slug),
         projects_root=None if settings.project else settings.projects_root,
         keys=KeyFinder(keys, KEY_VARIABLES),
@@ -205,7 +193,6 @@ def credits(
         directory: The project's folder that is published; the layout's build or site unless given.
         format: The form to print them in; html unless given.
     """
-    from provider_mcp.site.credits import credits_for
 
     path = _settings().project_path(slug)
     result = credits_for(project_path=path, directory=directory, format=format)
@@ -221,9 +208,6 @@ def demo(folder: Path | None = None, /) -> None:
     Args:
         folder: Where to put it; a new temporary folder unless given.
     """
-    import asyncio
-
-    from provider_mcp.demo.run import run_demo
 
     asyncio.run(run_demo(folder))
 

@@ -124,7 +124,7 @@ async def _server(settings: Settings) -> Check:
         running = {PROVIDER_KEYS[provider] for provider, configured in health["providers"].items() if configured}
     except httpx.ConnectError:
         return Check("warn", "server", f"not running at {url}. Start it with: provider-mcp serve")
-    except (httpx.HTTPError, ValueError, KeyError, TypeError, AttributeError):
+    except httpx.HTTPError, ValueError, KeyError, TypeError, AttributeError:
         fix = "Restart the server or, if another program has the port, set NEURAL_LABS_WORKSPACE_MCP_PORT."
         return Check("FAIL", "server", f"no healthy answer from {url}. {fix}")
     if running != settings.keys.keys():

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import pydantic_core
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, TaskProgressColumn, TextColumn
+lazy from rich.progress import Progress as Bar
 
 from provider_mcp.core.concurrency import Progress, no_progress
 from provider_mcp.core.errors import Refusal
@@ -37,9 +40,6 @@ def _progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield no_progress
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, TaskProgressColumn, TextColumn
-    from rich.progress import Progress as Bar
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     with Bar(*columns, console=Console(stderr=True), transient=True) as bar:

@@ -77,6 +77,6 @@ def _unanswered_fault(line: bytes) -> tuple[int, str] | None:
         match json.loads(line.decode(errors="replace")):
             case {"id": _, "method": _} | {"method": str()} | {"result": _} | {"error": _}:
                 return None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None if line.isspace() else (PARSE_ERROR, "Parse error")
     return INVALID_REQUEST, "Invalid request"

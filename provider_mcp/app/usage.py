@@ -164,4 +164,4 @@ def _table(head: Sequence[str], rows: Sequence[_Row]) -> Iterator[str]:
         f"{'<' if isinstance(first, str) else '>'}{max(map(len, cells))}"
         for first, cells in zip(rows[0], zip(*lines, strict=True), strict=True)
     ]
-    return ("  ".join(map(format, line, columns)) for line in lines)
+    return ("  ".join(map(format, line, columns, strict=False)) for line in lines)

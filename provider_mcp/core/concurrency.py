@@ -4,10 +4,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from typing import Any, Generic, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from typing import Any
 
 Progress = Callable[[float, float | None, str], Awaitable[None]]
 
@@ -16,7 +13,7 @@ async def no_progress(done: float, total: float | None, message: str) -> None:
     """For callers that cannot show progress."""
 
 
-async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_thread[**P, T](work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Runs `work` in a thread. A cancelled caller waits for it if it has begun, so its descriptors stay open."""
     claim = threading.Lock()
 
@@ -36,7 +33,7 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
         raise
 
 
-class SingleFlight(Generic[T]):
+class SingleFlight[T]:
     """Callers with the same key share one run, which outlives any of them that gives up."""
 
     def __init__(self) -> None:

@@ -9,10 +9,8 @@ Any other exception is a fault in this program: it is logged, and its text is no
 import errno
 import logging
 import os
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # Media workers import this module, and should start without pydantic.
-    from pydantic import ValidationError
+lazy from pydantic import ValidationError  # Media workers should start without pydantic.
 
 _DISK_FIXES = {
     errno.ENOSPC: "free some disk space",
@@ -45,7 +43,7 @@ def describe(error: Exception) -> str:
     return f"The server has a fault, and repeating will not help. Give the operator the log id {reference}."
 
 
-def explain(error: "ValidationError", most: int = 5) -> str:
+def explain(error: ValidationError, most: int = 5) -> str:
     """The problems in `error` as plain sentences that name each field and never quote its value."""
     problems = []
     for problem in error.errors(include_url=False, include_input=False)[:most]:

@@ -19,7 +19,7 @@ _START_SECONDS = 60
 
 
 class Running(NamedTuple):
-    process: "subprocess.Popen[bytes]"
+    process: subprocess.Popen[bytes]
     origin: str
     log: Path
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from mcp import Client
 from mcp.types import TextContent
+lazy from PIL import ExifTags, Image
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.demo.simulator import scenery
@@ -56,7 +57,6 @@ class Site:
 
     def receive(self, number: int) -> str:
         """The owner sends a photo from a phone, with its position in it."""
-        from PIL import ExifTags, Image
 
         path, scene = list(_OWNERS_SCENES.items())[number]
         exif = Image.Exif()

@@ -3,11 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from provider_mcp.core.errors import Refusal
-
-T = TypeVar("T")
 
 MAX_UNDER_WAY = 240
 WORK_SECONDS = 3600.0
@@ -20,7 +18,7 @@ class Jobs:
         self._latest: dict[Hashable, tuple[object, asyncio.Task[Any]]] = {}
         self._turns: dict[asyncio.Event, tuple[Hashable, Hashable]] = {}
 
-    async def join(self, subject: Hashable, key: object, work: Callable[[], Awaitable[T]]) -> T:
+    async def join[T](self, subject: Hashable, key: object, work: Callable[[], Awaitable[T]]) -> T:
         """Starts `work`, unless the latest for `subject` has this `key`. It goes on when the caller gives up."""
         latest, task = self._latest.get(subject, (None, None))
         if not task or latest != key:
@@ -51,7 +49,7 @@ class Jobs:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _finished(self, subject: Hashable, task: asyncio.Task[T]) -> None:
+    def _finished(self, subject: Hashable, task: asyncio.Task[Any]) -> None:
         """A repeat finds a success on disk. A failure is kept for a while, since its call may have ended first."""
         self._under_way.remove(task)
         if task.cancelled() or not task.exception():
@@ -59,12 +57,12 @@ class Jobs:
         else:
             asyncio.get_running_loop().call_later(KEPT_SECONDS, self._forget, subject, task)
 
-    def _forget(self, subject: Hashable, task: asyncio.Task[T]) -> None:
+    def _forget(self, subject: Hashable, task: asyncio.Task[Any]) -> None:
         if task in self._latest.get(subject, ()):
             del self._latest[subject]
 
 
-async def _bounded(work: Callable[[], Awaitable[T]]) -> T:
+async def _bounded[T](work: Callable[[], Awaitable[T]]) -> T:
     try:
         async with asyncio.timeout(WORK_SECONDS):
             return await work()

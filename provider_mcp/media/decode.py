@@ -43,7 +43,7 @@ class Picture:
         is_sideways = sum(turn >= 5 for turn in self._turns) == 1
         return Size(bottom - top, right - left) if is_sideways else Size(right - left, bottom - top)
 
-    def within(self, box: Box) -> "Picture":
+    def within(self, box: Box) -> Picture:
         """A part of this picture, which decodes with no copy of the rest."""
         part = copy.copy(self)
         part._box = self._box[0].part(box[0]), self._box[1].part(box[1])

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from PIL import ExifTags, Image, UnidentifiedImageError
+lazy from pillow_heif import HeifImageFile  # Few photos need it, and it is slow to load.
 
 from provider_mcp.core.errors import Refusal
 
@@ -77,7 +78,6 @@ def _identified(file: BinaryIO) -> Image.Image:
     if file.read(12)[8:] == b"avif":
         file.seek(0)
         return Image.open(io.BytesIO(_with_one_property_table(file.read())), formats=["AVIF"])
-    from pillow_heif import HeifImageFile  # Few photos need it, and it is slow to load.
 
     file.seek(0)
     return HeifImageFile(file)  # type: ignore[no-untyped-call]

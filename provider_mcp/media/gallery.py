@@ -34,15 +34,15 @@ class Match(NamedTuple):
     share: float  # How much of the known picture the copy shows.
     is_declared: bool
 
-    def covers(self, other: "Match") -> bool:
+    def covers(self, other: Match) -> bool:
         return self.box.within(other.box).area >= 0.9 * other.box.area
 
-    def beats(self, other: "Match") -> bool:
+    def beats(self, other: Match) -> bool:
         """Explains the same part of the copy better; or as well, with fewer makers or on a user's word."""
         margin = -_TIE if self.makers < other.makers or self.is_declared else _TIE
         return self.covers(other) and not other.makers <= self.makers and self.score > other.score + margin
 
-    def rivals(self, other: "Match") -> bool:
+    def rivals(self, other: Match) -> bool:
         return (self.covers(other) or other.covers(self)) and self.makers.isdisjoint(other.makers)
 
 

@@ -21,7 +21,7 @@ class Landmarks(NamedTuple):
     outline: Floats  # The whole picture, as one such patch.
     size: tuple[int, int]
 
-    def mirrored(self) -> "Landmarks":
+    def mirrored(self) -> Landmarks:
         places = (self.places * (-1, 1, 1) + (self.size[0], 0, 0)).astype(np.float32)
         return Landmarks(places, _flip(self.patches), _flip(self.outline), self.size)
 
@@ -81,7 +81,8 @@ class Atlas:
 
 def _steps(places: Floats) -> np.typing.NDArray[np.complex64]:
     points = (places[..., 0] + 1j * places[..., 1]).astype(np.complex64)
-    return points[:, None, :] - points[:, :, None]
+    steps: np.typing.NDArray[np.complex64] = points[:, None, :] - points[:, :, None]
+    return steps
 
 
 def _fitted(ours: Floats, theirs: Floats) -> Placement:

@@ -36,10 +36,10 @@ class Box(NamedTuple):
     def area(self) -> float:
         return max(0, self.right - self.left) * max(0, self.bottom - self.top)
 
-    def within(self, other: "Box") -> "Box":
-        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+    def within(self, other: Box) -> Box:
+        return Box(*map(max, self[:2], other[:2], strict=True), *map(min, self[2:], other[2:], strict=True))
 
-    def mirrored(self, width: int) -> "Box":
+    def mirrored(self, width: int) -> Box:
         return self._replace(left=width - self.right, right=width - self.left)
 
 
@@ -91,7 +91,8 @@ def _beyond_chance(coarse: float, fine: float, corners: float) -> bool:
 
 def blurred(pixels: Floats, sigma: float) -> Floats:
     height, width = pixels.shape
-    return _gaussian(height, sigma) @ pixels @ _gaussian(width, sigma).T
+    smooth: Floats = _gaussian(height, sigma) @ pixels @ _gaussian(width, sigma).T
+    return smooth
 
 
 @lru_cache(256)
@@ -116,7 +117,7 @@ def _overlap(copy: Image.Image, known: Image.Image, at: Placement, pixels: int) 
     ours, our_contrast = _detail(copy.resize(size, Image.Resampling.BICUBIC, box))
     theirs, their_contrast = _detail(known.resize(size, Image.Resampling.BICUBIC, tuple(there)))
     gain = our_contrast / their_contrast
-    clear = gain < 2 * max(0.5, np.median(gain))  # Text or a badge adds contrast where it lies.
+    clear = gain < 2 * max(0.5, float(np.median(gain)))  # Text or a badge adds contrast where it lies.
     return _Overlap(box, ours * clear, theirs * clear, 1 - float(clear.mean()))
 
 

@@ -13,6 +13,8 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.media import decode
 from provider_mcp.media.likeness import has_detail
 from provider_mcp.media.plan import Size
+lazy from provider_mcp.media import video  # Few sites need it, and it is slow to load.
+lazy from provider_mcp.media.svg import Svg
 
 PIXELS = 128 * 128
 MIN_SIDE, MAX_SIDE = 12, 512
@@ -46,7 +48,7 @@ def unpacked(look: str) -> Image.Image | None:
         grey = Image.open(io.BytesIO(base64.b64decode(look.removeprefix(_PREFIX))), formats=["WEBP"])
         fits = min(grey.size) >= MIN_SIDE and max(grey.size) <= MAX_SIDE and grey.width * grey.height <= 2 * PIXELS
         return grey.convert("L") if fits else None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -65,14 +67,10 @@ def thumbnail(file: BinaryIO) -> Image.Image | None:
 def _pixels(file: BinaryIO) -> Image.Image:
     file.seek(0)
     if file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):  # An SVG may hold a photo.
-        from provider_mcp.media.svg import Svg
-
         return Svg(file).draw(Size(2 * MAX_SIDE, 2 * MAX_SIDE))
     try:
         picture = decode.Picture(file)
     except Refusal:
-        from provider_mcp.media import video  # Few sites need it, and it is slow to load.
-
         return video.first_picture(file)
     return picture.decode(scale=2 * _scale(*picture.size))
 

@@ -30,7 +30,7 @@ def measure(file: BinaryIO) -> Size:
                         if width and height:
                             return Size(width, height) if scale_x else Size(height, width)
                 raise Refusal(NO_PICTURE)
-    except (struct.error, ValueError):
+    except struct.error, ValueError:
         pass
     raise Refusal(CORRUPT)
 

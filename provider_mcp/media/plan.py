@@ -45,11 +45,11 @@ class Span(NamedTuple):
     def middle(self) -> float:
         return (self.start + self.end) / 2
 
-    def relative(self, other: "Span") -> "Span":
+    def relative(self, other: Span) -> Span:
         """`other` in fractions of this span. It undoes `part`."""
         return Span((other.start - self.start) / self.length, (other.end - self.start) / self.length)
 
-    def part(self, inner: "Span") -> "Span":
+    def part(self, inner: Span) -> Span:
         """`inner` is in fractions of this span."""
         return Span(self.start + inner.start * self.length, self.start + inner.end * self.length)
 

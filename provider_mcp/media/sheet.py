@@ -92,6 +92,6 @@ def _paste(sheet: Image.Image, file: BinaryIO, corner: tuple[int, int], cell: tu
         picture = Picture(file)
         image = flattened(picture.decode(scale=min(cell[0] / picture.size.width, cell[1] / picture.size.height)))
         sheet.paste(ImageOps.pad(image, cell, color=_BACKGROUND), corner)
-    except (Refusal, ValueError):
+    except Refusal, ValueError:
         return False
     return True

@@ -11,6 +11,8 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from PIL import Image, ImageChops, ImageCms, ImageFilter
 
+lazy from provider_mcp.media.video_colour import to_srgb  # Slow to load, and audits and sheets seldom need it.
+
 _TABLE_STEPS = 64
 _HEADER_BYTES = 1 << 16
 _TAGS = {"AVIF": re.compile(rb"colrnclx\0(.)\0(.)", re.S), "PNG": re.compile(rb"\0\0\0\x04cICP(.)(.)", re.S)}
@@ -71,7 +73,6 @@ def converted(image: Image.Image, info: Mapping[Any, Any], tags: Tags | None) ->
 
 def _table(tags: Tags) -> ImageFilter.Color3DLUT:
     """The one that clips get, so that a phone's HDR photos and videos match."""
-    from provider_mcp.media.video_colour import to_srgb  # Slow to load, and audits and sheets seldom need it.
 
     steps = np.linspace(0, 1, _TABLE_STEPS)
     signal = np.stack(np.meshgrid(steps, steps, steps, indexing="ij")[::-1], axis=-1)

@@ -7,7 +7,10 @@ import warnings
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
+lazy from PIL import ExifTags, Image
+
 from provider_mcp.core.errors import Refusal
+lazy from provider_mcp.media.video_source import opened
 
 _END_BYTES = 256 * 1024
 _TIFF_HEADERS = b"II*\0", b"MM\0*"
@@ -28,8 +31,6 @@ def of_picture(file: BinaryIO) -> Traits:
 
 
 def of_clip(file: BinaryIO) -> Traits:
-    from provider_mcp.media.video_source import opened
-
     with suppress(Refusal), opened(file) as stream:
         places = (value for name, value in stream.container.metadata.items() if "location" in name.lower())
         return Traits(any(re.match(r"[+-][0.]*[1-9]", place) for place in places), stream.codec.canonical_name)
@@ -38,8 +39,6 @@ def of_clip(file: BinaryIO) -> Traits:
 
 def _in_exif(data: bytes) -> bool:
     for start in (data.find(header) for header in _TIFF_HEADERS if header in data):
-        from PIL import ExifTags, Image
-
         exif = Image.Exif()
         with (
             suppress(OSError, SyntaxError, ValueError, TypeError, struct.error),

@@ -152,7 +152,7 @@ def _clip(job: _Job, h264: Movie) -> _Clip:
     return _Clip(usual, smaller if is_smaller else None, kept, stills.before(seconds) if stills else [])
 
 
-def _feed(job: _Job, stop: Fraction, receivers: list["Encoding | _Stills | None"], until_full: Movie | None) -> None:
+def _feed(job: _Job, stop: Fraction, receivers: list[Encoding | _Stills | None], until_full: Movie | None) -> None:
     """Decodes each frame once for all `receivers`. It ends early when `until_full` reaches the limit on bytes."""
     if not any(receivers):
         return
@@ -192,7 +192,7 @@ class _Stills:
             self._frames, self._step = self._frames[::2], self._step * 2
 
     def before(self, seconds: Fraction) -> list[av.VideoFrame]:
-        return [frame for frame in self._frames if frame.time < seconds]
+        return [frame for frame in self._frames if (frame.time or 0) < seconds]
 
 
 def _seconds(kept: Fraction | None) -> float | None:

@@ -39,7 +39,7 @@ class Animation(Footage):
     plays: int  # 0 is for ever.
 
     @classmethod
-    def survey(cls, file: BinaryIO) -> "Animation":
+    def survey(cls, file: BinaryIO) -> Animation:
         """Decodes every frame, since a file may allow for transparency and never use it."""
         samples: list[Sample] = []
         is_transparent, time = False, Fraction(0)

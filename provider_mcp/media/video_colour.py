@@ -39,7 +39,7 @@ class Colour(NamedTuple):
     transfer: int
 
     @classmethod
-    def of(cls, frame: av.VideoFrame) -> "Colour":
+    def of(cls, frame: av.VideoFrame) -> Colour:
         """With missing tags filled in as browsers do."""
         transfer = frame.color_trc if frame.color_trc in _TO_LIGHT else BT709
         is_hdr = transfer in (_PQ, _HLG)
@@ -55,7 +55,7 @@ class Colour(NamedTuple):
     def is_srgb(self) -> bool:
         return self.primaries == self.transfer == BT709
 
-    def for_web(self) -> "Colour":
+    def for_web(self) -> Colour:
         """What all browsers know stays as it is. The rest gets BT.601's matrix, which Chromium draws truly even with
         no GPU, where BT.709's saturated blues are up to 12 too dark."""
         return self if self.is_srgb and self.matrix in (BT709, BT601) else Colour(BT601, LIMITED, BT709, BT709)

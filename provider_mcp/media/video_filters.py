@@ -6,6 +6,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 import av
+import av.filter
 from PIL import Image
 
 from provider_mcp.media.plan import Box, Size, Span

@@ -25,11 +25,11 @@ def framed(footage: Footage, cut: Cut, start: Fraction, stop: Fraction, *, even:
     if even:
         is_scaled, size = size != window, Size(*(max(2, side // 2 * 2) for side in size))
         if not is_scaled:  # Losing a line keeps the rest sharp, and scaling by a line would not.
-            window = Size(*map(min, window, size))
+            window = Size(*map(min, window, size, strict=False))
     whole = View(turn, plan.fitted(usable, LARGEST, enlarge=False), box)
     subject = cut.focus or _subject(footage, start, stop, whole, closely=is_cropped)
     boxes, position = framing.frame(usable, {"main": Crop(window, [size])}, subject)
-    across, down = map(Span.part, box, boxes["main"])
+    across, down = map(Span.part, box, boxes["main"], strict=False)
     return View(turn, size, (across, down)), position
 
 

@@ -73,11 +73,11 @@ class Movie:
                 writer.mux(packet)
         return self._file.getvalue()
 
-    def _keep(self, packet: "av.Packet[Any]") -> None:
+    def _keep(self, packet: av.Packet[Any]) -> None:
         self._packets.append(packet)
         self._bytes += packet.size + _INDEX_BYTES_A_FRAME
 
-    def _sound_packets(self, sound: bytes) -> "list[av.Packet[Any]]":
+    def _sound_packets(self, sound: bytes) -> list[av.Packet[Any]]:
         with av.open(io.BytesIO(sound), "r") as reader:
             target = self._writer.add_stream_from_template(reader.streams.audio[0])
             packets = [packet for packet in reader.demux() if packet.size]
@@ -123,13 +123,13 @@ class Encoding(Movie):
         self._durations: dict[int | None, int] = {}  # By the time of each frame. The encoders lose them.
 
     @classmethod
-    def h264(cls, footage: Footage, size: Size, *, scrub: bool) -> "Encoding":
+    def h264(cls, footage: Footage, size: Size, *, scrub: bool) -> Encoding:
         options = _X264_SCRUB if scrub else X264
         has_pauses = any(sample.lasts > _PAUSE_SECONDS for sample in footage.samples)
         return cls("libx264", options | {"bf": "0"} if has_pauses else options, footage, size)
 
     @classmethod
-    def av1(cls, footage: Footage, size: Size) -> "Encoding":
+    def av1(cls, footage: Footage, size: Size) -> Encoding:
         renounce_real_time()  # Where it may, SVT-AV1 takes the highest priority, and starves the server.
         return cls("libsvtav1", _SVT_AV1, footage, size)
 
@@ -157,9 +157,9 @@ def _tag(target: VideoStream, colour: Colour) -> None:
     target.colorspace, target.color_range, target.color_primaries, target.color_trc = colour
 
 
-def _shown(packet: "av.Packet[Any]") -> Fraction:
+def _shown(packet: av.Packet[Any]) -> Fraction:
     return (packet.pts or 0) * packet.time_base
 
 
-def _ends(packet: "av.Packet[Any]") -> Fraction:
+def _ends(packet: av.Packet[Any]) -> Fraction:
     return _shown(packet) + (packet.duration or 0) * packet.time_base

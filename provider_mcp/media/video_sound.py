@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import BinaryIO
 
 import av
+import av.filter
 import numpy as np
 from av.audio.stream import AudioStream
 

@@ -34,7 +34,7 @@ class Turn(NamedTuple):
     hflip: bool
     vflip: bool
 
-    def then(self, degrees: int) -> "Turn":
+    def then(self, degrees: int) -> Turn:
         """With a clockwise rotation after it."""
         turn = self
         for _ in range(degrees // 90):
@@ -120,7 +120,7 @@ class Recording(Footage):
     is_fit_for_web: bool  # Whether its frames could be published as they are stored.
 
     @classmethod
-    def survey(cls, file: BinaryIO) -> "Recording":
+    def survey(cls, file: BinaryIO) -> Recording:
         """Goes by the frames, because the duration in a header may be 0, or that of the sound."""
         length = file.seek(0, os.SEEK_END)
         with opened(file) as stream:
@@ -143,7 +143,7 @@ class Recording(Footage):
                 shown_size(stream, first),
                 turn_of(first),
                 Colour.of(first),
-                rate=stream.guessed_rate or Fraction(25),
+                rate=Fraction(rate.num, rate.den) if (rate := stream.guessed_rate) else Fraction(25),
                 most_frames=min(MAX_DECODED_FRAMES, MAX_DECODED_PIXELS // (first.width * first.height)),
                 is_fit_for_web=_is_fit_for_web(stream, first),
             )
@@ -171,7 +171,7 @@ def opened(file: BinaryIO) -> Iterator[VideoStream]:
     file.seek(0)
     options = {"format_whitelist": "mov,matroska", "max_pixels": str(MAX_PIXELS)}
     try:
-        with av.open(file, "r", options=options, metadata_errors="ignore") as container:
+        with av.open(file, "r", options=options) as container:
             stream = container.streams.best("video")
             if not isinstance(stream, VideoStream) or stream.disposition & av.stream.Disposition.attached_pic:
                 raise Refusal(NO_PICTURE)
@@ -186,7 +186,7 @@ def opened(file: BinaryIO) -> Iterator[VideoStream]:
         raise Refusal(CORRUPT) from None
 
 
-def packets(stream: VideoStream) -> Iterator["av.Packet[Any]"]:
+def packets(stream: VideoStream) -> Iterator[av.Packet[Any]]:
     assert isinstance(stream.container, av.container.InputContainer)
     for packet in stream.container.demux(stream):
         if packet.is_corrupt:

@@ -47,7 +47,7 @@ def stat_of(project: Project, parts: Parts) -> os.stat_result | None:
     except OSError as error:
         if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
             raise
-    except (Refusal, ValueError):
+    except Refusal, ValueError:
         pass
     return None
 

@@ -74,7 +74,7 @@ class Page:
     def written(self, span: Span) -> str:
         return self.text[span.start : span.end]
 
-    def edited(self, edits: Iterable[Edit]) -> "Page":
+    def edited(self, edits: Iterable[Edit]) -> Page:
         """Edits must not overlap. Insertions at one position keep their order."""
         pieces: list[str] = []
         position = 0

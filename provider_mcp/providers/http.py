@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Container, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 
@@ -22,8 +22,6 @@ from provider_mcp.providers.prices import Sku
 from provider_mcp.state.cache import Cache
 from provider_mcp.state.standing import Outcome, Quota, Standing, timestamp
 from provider_mcp.state.usage import Usage
-
-T = TypeVar("T")
 
 REQUEST_SECONDS = 18.0  # One API request with its retries.
 CONNECT_SECONDS = 5.0
@@ -96,7 +94,7 @@ class Network:
         limits = httpx.Limits(max_keepalive_connections=1, keepalive_expiry=60)
         try:
             client = httpx.AsyncClient(headers=_HEADERS, verify=self._tls, limits=limits)
-        except (OSError, ValueError, ImportError, httpx.InvalidURL):
+        except OSError, ValueError, ImportError, httpx.InvalidURL:
             raise Unsendable(
                 "No provider can be called. Tell the operator to check that SSL_CERT_FILE names a "
                 "certificate file and that the proxy settings (HTTPS_PROXY) are http:// URLs."
@@ -132,7 +130,7 @@ class Upstream:
         until = f" until {timestamp(quota.resets_at)}" if quota.resets_at else ""
         return f"{self.name} calls left{until}: {quota.remaining} of {quota.limit}. Search sparingly."
 
-    async def json(
+    async def json[T](
         self,
         url: str,
         interpret: Callable[[int, dict[str, Any]], T],
@@ -174,7 +172,7 @@ class Upstream:
             self.standing.record(outcome, self._network.redactor.text(str(error)))
             raise
 
-    async def _in_time(self, attempt: Callable[[], Awaitable[T]], billed: bool) -> T:
+    async def _in_time[T](self, attempt: Callable[[], Awaitable[T]], billed: bool) -> T:
         try:
             async with asyncio.timeout(REQUEST_SECONDS):
                 return await self.retrying(attempt, billed)
@@ -186,7 +184,7 @@ class Upstream:
         except TooLarge as error:
             raise Failing(f"{error} Try again; if it persists, tell the operator.") from None
 
-    async def retrying(self, attempt: Callable[[], Awaitable[T]], billed: bool = False) -> T:
+    async def retrying[T](self, attempt: Callable[[], Awaitable[T]], billed: bool = False) -> T:
         """A billed request is sent again only if it never left, or if the provider itself says that it failed."""
         number = 0
         while True:

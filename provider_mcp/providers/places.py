@@ -1,7 +1,7 @@
 """Google Places API (New). Google's terms bar storing its content, so nothing here is cached."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
 from pydantic import AliasPath, ConfigDict, Field, OnErrorOmit
@@ -13,8 +13,6 @@ from provider_mcp.core.text import clean
 from provider_mcp.providers.http import Failing, KeyRejected, Network, Upstream
 from provider_mcp.providers.prices import PLACE_DETAILS, PLACE_PHOTO, TEXT_SEARCH, Sku
 from provider_mcp.providers.replies import Handle, Link, Maybe, Name, Reply, Sentence, Word, read_items, read_one
-
-T = TypeVar("T")
 
 BASE = "https://places.googleapis.com/v1"
 # Google promises no alphabet for an id, so this bars only what would change a URL's path.
@@ -158,7 +156,7 @@ class Places:
         if data and data.keys().isdisjoint(fields):
             raise self._upstream.unexpected("a reply of an unexpected shape")
 
-    async def _call(
+    async def _call[T](
         self,
         path: str,
         read: Callable[[dict[str, Any]], T],

@@ -1,23 +1,16 @@
 """Field types for reading provider replies."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator
 
 from provider_mcp.core.text import clean
-
-if TYPE_CHECKING:  # The audit reaches this module through the list of providers, and should start without httpx.
-    from provider_mcp.providers.http import Upstream
-
-T = TypeVar("T")
+lazy from provider_mcp.providers.http import Upstream
 
 
 class Reply(BaseModel):
     model_config = ConfigDict(defer_build=True)
-
-
-R = TypeVar("R", bound=BaseModel)
 
 
 def _or_none(value: Any, validate: Callable[[Any], Any]) -> Any:
@@ -36,7 +29,7 @@ def _whole_url(value: Any) -> Any:
 
 
 # An optional field whose bad value costs the field, not the item.
-Maybe = Annotated[T | None, WrapValidator(_or_none)]
+type Maybe[T] = Annotated[T | None, WrapValidator(_or_none)]
 Name = Annotated[str, AfterValidator(lambda text: clean(text, 100))]
 Sentence = Annotated[str, AfterValidator(clean)]
 Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,60}$")]
@@ -45,14 +38,14 @@ Link = Annotated[str, Field(pattern=r"^(?i:https?)://[^\s\p{C}]+$", max_length=2
 Pixels = Annotated[int, Field(gt=0, le=100_000)]
 
 
-def read_one(upstream: "Upstream", model: type[R], data: Any) -> R:
+def read_one[R: BaseModel](upstream: Upstream, model: type[R], data: Any) -> R:
     try:
         return model.model_validate(data)
     except ValidationError:
         raise upstream.unexpected("a reply of an unexpected shape") from None
 
 
-def read_items(upstream: "Upstream", model: type[R], items: Any, flaw: str = "malformed") -> list[R]:
+def read_items[R: BaseModel](upstream: Upstream, model: type[R], items: Any, flaw: str = "malformed") -> list[R]:
     """The well-formed entries. A page with nothing but bad ones is a failure, not "no results"."""
     if not isinstance(items, list):
         raise upstream.unexpected("a reply of an unexpected shape")

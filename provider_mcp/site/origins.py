@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
+
+lazy from PIL import Image
 
 from provider_mcp.store import content
 from provider_mcp.store.content import Digests
@@ -19,11 +21,8 @@ from provider_mcp.store.records import (
     sound_records,
     stock_origins,
 )
-
-if TYPE_CHECKING:
-    from PIL import Image
-
-    from provider_mcp.media.gallery import Gallery
+lazy from provider_mcp.media import look
+lazy from provider_mcp.media.gallery import Gallery, Known
 
 
 class Resemblance(NamedTuple):
@@ -48,8 +47,6 @@ def stock_in(project_path: Path, file: BinaryIO) -> list[Origin]:
 
 def examine(project_path: Path, files: Sequence[Parts]) -> list[Examined]:
     """A job. The files' own records are left out, so that recording them does not change the answer."""
-    from provider_mcp.media import look
-
     with open_project(project_path) as project:
         seen = []
         for parts in files:
@@ -71,11 +68,9 @@ class Origins:
 
     def by_look(self, file: BinaryIO) -> list[Record]:
         """A record for each origin that this is a resized, converted, cropped or mirrored copy of."""
-        from provider_mcp.media.look import thumbnail
+        return list(self.of(look.thumbnail(file)).closest)
 
-        return list(self.of(thumbnail(file)).closest)
-
-    def of(self, thumbnail: "Image.Image | None") -> Resemblance:
+    def of(self, thumbnail: Image.Image | None) -> Resemblance:
         if not thumbnail:
             return Resemblance()
         gallery, files = self._gallery
@@ -85,10 +80,8 @@ class Origins:
         return Resemblance([closest[stock] for stock in sorted(closest)], tied, stocks)
 
     @cached_property
-    def _gallery(self) -> "tuple[Gallery, list[list[Record]]]":
+    def _gallery(self) -> tuple[Gallery, list[list[Record]]]:
         """Also the records of each picture in it."""
-        from provider_mcp.media.gallery import Gallery, Known
-
         known: dict[object, tuple[Known, list[Record]]] = {}
         for records in sorted(self._files.values(), key=lambda records: (records[0].bytes, records[0].sha256)):
             makers = frozenset(record.origin_key for record in records)
@@ -97,19 +90,17 @@ class Origins:
             is_composite = all(each.is_stock and (each.is_edit or each.basis) for each in records)
             if picture in known or (is_composite and records[0].item):
                 continue
-            if look := next(filter(None, map(self._look_of, records)), None):
+            if packed := next(filter(None, map(self._look_of, records)), None):
                 is_declared = any(record.basis == "own" for record in records)
-                known[picture] = Known(look, makers, is_composite, is_declared), records
+                known[picture] = Known(packed, makers, is_composite, is_declared), records
         return Gallery(each for each, _ in known.values()), [records for _, records in known.values()]
 
     def _look_of(self, record: Record) -> str | None:
         """Formats 1 and 2 keep no look, so it is taken from the file, if that is still as recorded."""
-        from provider_mcp.media.look import look_of
-
         place = record.place(self._project.layout)
         if record.schema_version < 3 and is_at(self._project, record, place):
             with suppress(FileNotFoundError), self._project.read(*place) as file:
-                return look_of(file)
+                return look.look_of(file)
         return record.look
 
 

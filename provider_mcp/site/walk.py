@@ -34,7 +34,7 @@ _SHRINK = "Move out what is not published, or add it to exclude in neural-labs.t
 @contextmanager
 def open_published(
     project: Project, directory: str | None = None, exclude: Sequence[str] | None = None, is_strict: bool = True
-) -> Iterator["Published"]:
+) -> Iterator[Published]:
     """`directory` and `exclude` are the layout's unless given."""
     directory = "/".join(project.layout.published) if directory is None else directory
     parts = tuple(name for name in directory.split("/") if name not in ("", "."))

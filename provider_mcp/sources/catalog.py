@@ -5,7 +5,7 @@ import hashlib
 import time
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -21,7 +21,6 @@ CACHE_SECONDS = 24 * 3600
 _GONE = 404, 410
 _PICK_ANOTHER = "Search again and pick another."
 
-T = TypeVar("T")
 _Listing = tuple[list[Media], int, bool]  # With how many were left out, and whether more follow.
 
 
@@ -149,7 +148,7 @@ class Catalog:
         flaw = f"malformed or hosted outside {self._title}"
         return [entry.media() for entry in read_items(self._upstream, self._source.entries[kind], entries, flaw)]
 
-    async def _get(self, request: ApiRequest, read: Callable[[dict[str, Any]], T], gone: str = "") -> T:
+    async def _get[T](self, request: ApiRequest, read: Callable[[dict[str, Any]], T], gone: str = "") -> T:
         def interpret(status: int, reply: dict[str, Any]) -> T:
             if status == 200:
                 return read(reply)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TypeVar
 
 from blake3 import blake3
 from pydantic import ValidationError
@@ -17,8 +16,6 @@ from provider_mcp.store.records import MERGE_CONFLICT
 ITEMS: Parts = (".neural-labs", "items")
 MAX_ENTRY_BYTES = 256 * 1024
 
-T = TypeVar("T", bound=Model)
-
 
 def entry_folder(name: str) -> Parts:
     return (*ITEMS, blake3(name.encode()).hexdigest(16))
@@ -30,7 +27,7 @@ def entry_folders(project: Folder) -> list[Parts]:
     return []
 
 
-def read_entries(project: Folder, parts: Parts, model: type[T]) -> Iterator[tuple[int, T]]:
+def read_entries[T: Model](project: Folder, parts: Parts, model: type[T]) -> Iterator[tuple[int, T]]:
     """Each with its number, the earliest first."""
     with suppress(FileNotFoundError), project.descend(parts) as folder:
         numbers = (re.fullmatch(r"([1-9][0-9]{0,8})\.json", each.name) for each in folder.entries())
@@ -40,7 +37,7 @@ def read_entries(project: Folder, parts: Parts, model: type[T]) -> Iterator[tupl
             yield number, _parsed(raw, f"{show(parts)}/{number}.json", model)
 
 
-def _parsed(raw: bytes, path: str, model: type[T]) -> T:
+def _parsed[T: Model](raw: bytes, path: str, model: type[T]) -> T:
     if MERGE_CONFLICT.search(raw):
         raise Refusal(
             f"{path} has a merge conflict: two branches changed one item. Keep one side whole: run git checkout "

@@ -31,7 +31,7 @@ class Folder:
     def __exit__(self, *_: object) -> None:
         os.close(self.fd)
 
-    def child(self, name: str) -> "Folder":
+    def child(self, name: str) -> Folder:
         """Raises FileNotFoundError if it is absent, and Refusal if it is anything but a real folder."""
         parts = (*self.parts, _single(name))
         try:
@@ -47,14 +47,14 @@ class Folder:
             os.close(fd)
         raise Refusal(f"{show(parts)} is a symlink or a file. Symlinks are never followed: make it a real folder.")
 
-    def descend(self, names: Parts, create: bool = False) -> "Folder":
+    def descend(self, names: Parts, create: bool = False) -> Folder:
         folder = Folder(os.dup(self.fd), self.parts)
         for name in names:
             with folder as parent:
                 folder = parent._made(name) if create else parent.child(name)
         return folder
 
-    def _made(self, name: str) -> "Folder":
+    def _made(self, name: str) -> Folder:
         with suppress(FileExistsError):
             os.mkdir(_single(name), dir_fd=self.fd)
             with self.child(name) as made:
@@ -75,7 +75,7 @@ class Folder:
             if error.errno != errno.EINVAL:  # Some shared mounts cannot sync a folder.
                 raise
 
-    def nearest(self, names: Parts) -> "Folder":
+    def nearest(self, names: Parts) -> Folder:
         """The deepest folder that exists on the way down `names`."""
         for length in range(len(names), 0, -1):
             with suppress(FileNotFoundError):

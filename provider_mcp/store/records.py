@@ -74,7 +74,7 @@ class Origin(Model):
         return stock_key(self.provider, self.kind, self.media_id)
 
     @property
-    def origin(self) -> "Origin":
+    def origin(self) -> Origin:
         """Of a record, these fields alone."""
         return Origin(**{name: getattr(self, name) for name in Origin.model_fields})
 
@@ -200,7 +200,7 @@ def read_record(folder: Folder, name: str) -> Stored | Damaged:
         return Damaged(parts, explain(error, most=2))
     except PermissionError:
         return _locked_away(parts)
-    except (Refusal, UnicodeDecodeError):
+    except Refusal, UnicodeDecodeError:
         return Damaged(parts, "it is not a UTF-8 file")
     address = parts[len(RECORDS)].removesuffix(".json")
     if address != (record.sha256 if len(parts) == len(RECORDS) + 1 else record.blake3):

@@ -1,16 +1,14 @@
 """The result of a call whose items succeed or fail one by one."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import PrivateAttr
 
 from provider_mcp.core.models import Model, Result
 
-T = TypeVar("T", bound=Model)
 
-
-class Batch(Result, Generic[T]):
+class Batch[T: Model](Result):
     listing = "items"
     how_to_get_the_rest = "All were attempted: repeat the call with the others for their outcome."
 
@@ -19,7 +17,7 @@ class Batch(Result, Generic[T]):
     _errors: list[str] = PrivateAttr()  # Also of items that the size limit leaves out.
 
     @classmethod
-    def of(cls, items: Sequence[Any], notes: Sequence[str]) -> "Batch[T]":
+    def of(cls, items: Sequence[Any], notes: Sequence[str]) -> Batch[T]:
         """Each item has an `error`, or None."""
         batch = cls(items=list(items), note=" ".join(notes) or None)
         batch._errors = [item.error for item in items if item.error]

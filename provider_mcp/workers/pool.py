@@ -8,14 +8,11 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.machine import cores
 from provider_mcp.workers.mailbox import collect, memory_file, post
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 IDLE_SECONDS = 20.0
 MAX_CORES = 8
@@ -61,11 +58,11 @@ class _Worker:
 class Lane:
     """Jobs of about one length. They queue for each other, and for no other lane's."""
 
-    def __init__(self, pool: "Workers", width: int, seconds: int) -> None:
+    def __init__(self, pool: Workers, width: int, seconds: int) -> None:
         self._pool, self.width, self._seconds = pool, width, seconds
         self._slots = asyncio.Semaphore(width)
 
-    async def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def run[**P, T](self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Calls a module's function, which may be a `Remote` one, in a worker. Arguments may hold open files."""
         async with self._slots:
             answer = await self._pool.ask((job.__module__, job.__name__, args, kwargs), self._seconds)

@@ -99,7 +99,7 @@ def race(level, write):
             try:
                 write(root, f"{number}.jpg")
                 outcomes["installed"] += 1
-            except (Refusal, OSError):
+            except Refusal, OSError:
                 outcomes["refused"] += 1
         assert swapper.poll() is None
         swapper.kill()

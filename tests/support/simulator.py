@@ -41,7 +41,7 @@ class Simulator(simulator.Simulator):
         with direct.open(self.env["HTTPS_PROXY"] + path, json.dumps(order).encode(), 30) as reply:
             return dict(json.load(reply))
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         command, root = [sys.executable, "-m", __name__], Path(__file__).parents[2]
         return subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 

@@ -4,6 +4,8 @@ import json
 import re
 import shutil
 import subprocess
+import sys
+import tarfile
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +15,7 @@ from tests.workspace.deployment import wait_for
 from tests.workspace.enclosure import enclosure
 
 BASE = "localhost/base:bookworm"
+PYTHON_BASE = "localhost/python:bookworm"
 CGROUPS = "libpod_parent", "libpod_parent/conmon", "*/libpod_parent", "*/libpod_parent/conmon"
 
 
@@ -62,7 +65,7 @@ class Podman:
         return self.env | {"DOCKER_HOST": f"unix://{socket}"}
 
     def make_base(self):
-        """Like the default base: a minimal Debian 12, Node 24, and a user named node."""
+        """Like the default base: a minimal Debian 12, Node 26, and a user named node."""
         node = Path(run(need("node"), "-p", "process.execPath").stdout.strip())
         prefix, staged, archive = node.parents[1], self.folder / "node", self.folder / "base.tar"
         shutil.copytree(prefix / "lib/node_modules/npm", staged / "lib/node_modules/npm", symlinks=True)
@@ -80,6 +83,20 @@ class Podman:
         options = ["--mode=root", "--variant=minbase", *(f"--customize-hook={hook}" for hook in hooks)]
         run(*self._enclosed, need("mmdebstrap"), *options, "bookworm", archive, *sources)
         self("import", archive, BASE)
+        archive.unlink()
+
+    def make_python_base(self):
+        """Like the default: a python3 in /usr/local. It is the one that runs the tests, with its own libraries."""
+
+        def needed(member):
+            return None if re.search("/(site-packages/.*|test|include|share)$", member.name) else member
+
+        link, archive = tarfile.TarInfo("usr/local/bin/python3"), self.folder / "python.tar"
+        link.type, link.linkname = tarfile.SYMTYPE, "../python/bin/python3"
+        with tarfile.open(archive, "w") as image:
+            image.add(Path(sys.base_prefix).resolve(), "usr/local/python", filter=needed)
+            image.addfile(link)
+        self("import", archive, PYTHON_BASE)
         archive.unlink()
 
     def build(self, project):

@@ -28,7 +28,7 @@ from tests.support.parts import ROOT, need
 from tests.workspace import model
 from tests.workspace.deployment import PAGE, STATUS, get, wait_for
 from tests.workspace.enclosure import uplink
-from tests.workspace.podman import BASE, own_podman, run
+from tests.workspace.podman import BASE, PYTHON_BASE, own_podman, run
 
 pytestmark = pytest.mark.timeout(1500)
 IMAGE = "neural-labs-workspace"
@@ -101,9 +101,12 @@ def podman(own_network, checkout):
     with own_podman() as podman:
         with uplink(own_network):
             podman.make_base()
+            podman.make_python_base()
             for release in EARLIER, None:
                 trusted = ssl.get_default_verify_paths().cafile
-                set_in_env_file(checkout, BASE_IMAGE=BASE, OPENCLAW_VERSION=release, BUILD_CA_FILE=trusted)
+                set_in_env_file(
+                    checkout, BASE_IMAGE=BASE, PYTHON_IMAGE=PYTHON_BASE, OPENCLAW_VERSION=release, BUILD_CA_FILE=trusted
+                )
                 project = run(need("docker-compose"), "config", "--format=json", cwd=checkout, env=podman.env)
                 podman.build(json.loads(project.stdout))
         assert not run(need("ip"), "route").stdout, "the containers would have a way out"

@@ -48,7 +48,7 @@ def mp4(
                     video.pix_fmt = "yuv444p" if picture.width % 2 or picture.height % 2 else "yuv420p"
                     if rotation:
                         video.set_display_rotation(rotation)
-                frame = av.VideoFrame.from_image(picture)  # type: ignore[no-untyped-call]
+                frame = av.VideoFrame.from_image(picture)
                 # Untagged, like most Pexels files, and so in the matrix that browsers assume for the size.
                 matrix = "ITU709" if picture.height >= 720 else "ITU601"
                 output.mux(video.encode(frame.reformat(format=video.pix_fmt, dst_colorspace=matrix)))

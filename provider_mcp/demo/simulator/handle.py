@@ -18,6 +18,6 @@ class Simulator:
     def __exit__(self, *_: object) -> None:
         self._process.communicate(timeout=30)
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         command = [sys.executable, "-P", "-m", "provider_mcp.demo.simulator"]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

@@ -151,6 +151,6 @@ def _embedded_again(content: str, may_shrink: bool) -> str:
         if may_shrink:
             image.thumbnail((_EMBEDDED_SIDE, _EMBEDDED_SIDE))
         image.save(output := io.BytesIO(), "WEBP", lossless=picture.is_lossless, quality=90)
-    except (Refusal, ValueError):
+    except Refusal, ValueError:
         raise Refusal(f"A picture inside the SVG is no readable PNG or JPEG. Export it again, {_AS_PNG}") from None
     return "data:image/webp;base64," + base64.b64encode(output.getvalue()).decode()

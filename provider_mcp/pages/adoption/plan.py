@@ -84,14 +84,14 @@ class Replacement(NamedTuple):
     byte_count: int  # Of the widest of `widths`.
 
     @classmethod
-    def of(cls, plan: "Plan", name: str, version: Version, byte_counts: Mapping[str, int]) -> "Replacement":
+    def of(cls, plan: Plan, name: str, version: Version, byte_counts: Mapping[str, int]) -> Replacement:
         """`byte_counts` is by ending."""
         main, fallback = version.rendered.of("main"), version.rendered.of("fallback")
         files = [File(file_of(plan.layout, name, each.ending), each.width) for each in (*main, *fallback)]
         return cls(files[: len(main)], files[-1], byte_counts[main[-1].ending])
 
     @classmethod
-    def expected(cls, plan: "Plan", order: "Order") -> "Replacement":
+    def expected(cls, plan: Plan, order: Order) -> Replacement:
         """For a dry run, which makes no files."""
         width = crops(plan.pictures[order.files[0]].size, CUT)["main"].sizes[-1].width
         file = File(file_of(plan.layout, order.name, f"-{width}.webp"), width)

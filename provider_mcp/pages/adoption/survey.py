@@ -79,7 +79,7 @@ class _Pages:
         for parts in self._paths:
             try:
                 page = self._kept.get(parts) or read_page(self._project, parts)
-            except (OSError, Refusal):
+            except OSError, Refusal:
                 continue
             if parts not in self._kept and len(page.source) <= self._room:
                 self._kept[parts] = page
@@ -100,7 +100,7 @@ def _picture(site: Published, path: str) -> Picture:
     try:
         with site.open(path) as file:
             size, moves = Header(file).size, animation.moves(file)
-    except (OSError, Refusal):
+    except OSError, Refusal:
         return Picture(byte_count, sizes.Size(1, 1), Reason.UNREADABLE)
     if moves:
         return Picture(byte_count, size, Reason.ANIMATED)

@@ -27,8 +27,8 @@ class Tag:
     attributes: dict[str, Attribute]  # By their HTML names, in lower case.
     attributes_end: int  # Where another attribute would go.
     is_readable: bool = True  # False if code may add attributes.
-    parent: "Tag | None" = field(default=None, repr=False)
-    children: list["Tag"] = field(default_factory=list, repr=False)
+    parent: Tag | None = field(default=None, repr=False)
+    children: list[Tag] = field(default_factory=list, repr=False)
     end_tag: Span | None = None
     closes_itself: bool = False
 

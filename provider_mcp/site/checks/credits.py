@@ -43,7 +43,7 @@ def check(survey: Survey) -> Iterator[Problem]:
     yield from _named_in_files(survey, given)
 
 
-def _named_in_files(survey: Survey, given: "_Given") -> Iterator[Problem]:
+def _named_in_files(survey: Survey, given: _Given) -> Iterator[Problem]:
     """A copy of a project that lacks its records still has each credit in the file's XMP."""
     files: dict[str, list[str]] = defaultdict(list)
     for path, _ in _unknown(survey):
@@ -57,7 +57,7 @@ def _named_in_files(survey: Survey, given: "_Given") -> Iterator[Problem]:
             yield survey.problem("missing_credit", paths, fix, is_mild=True)
 
 
-def _stale(survey: Survey, given: "_Given", remedy: str) -> Iterator[Problem]:
+def _stale(survey: Survey, given: _Given, remedy: str) -> Iterator[Problem]:
     inventory = survey.inventory
     kept = [record for record, _ in inventory.held.values()]
     kept += (record for media in inventory.media.values() if not media.resembles for _, record in media.replaced)
@@ -73,7 +73,7 @@ def _stale(survey: Survey, given: "_Given", remedy: str) -> Iterator[Problem]:
             yield survey.problem("stale_credit", pages, fix)
 
 
-def _likely_stock(survey: Survey, given: "_Given") -> Iterator[Problem]:
+def _likely_stock(survey: Survey, given: _Given) -> Iterator[Problem]:
     for marks in survey.marks:
         linked = {name.lstrip("@") for host, name in given.linking if marks.provider in host.split(".")}
         pages = {}

@@ -25,7 +25,7 @@ _JSX_NAMES = {
 class Element:
     name: str
     attributes: dict[str, Value] = field(default_factory=dict)
-    children: list["Element | str"] = field(default_factory=list)
+    children: list[Element | str] = field(default_factory=list)
 
 
 def write(nodes: Iterable[Element | str], syntax: Syntax = "html") -> str:

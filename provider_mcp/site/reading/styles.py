@@ -32,7 +32,7 @@ _ANY, _NONE = ":is(*)", ":not(*)"
 class Rule:
     """One declaration of a sheet."""
 
-    sheet: "Sheet"
+    sheet: Sheet
     place: int
     declaration: css.Declaration
 
@@ -83,7 +83,7 @@ class Rule:
     def at_rules(self, kind: str) -> tuple[str, ...]:
         return tuple(opening for opening in self.declaration.within if re.match(rf"@[\w-]*({kind})", opening, re.I))
 
-    def may_override(self, other: "Rule") -> bool:
+    def may_override(self, other: Rule) -> bool:
         if self.at_rules("layer") != other.at_rules("layer"):
             return bool(other.at_rules("layer") or max(self.strengths)[0])
         may_be_later = self.sheet is not other.sheet or self.place > other.place
