@@ -71,7 +71,10 @@ async def _add(work: ItemWork, request: Request, claimed: dict[Item, Request], c
     credit_inside = xmp.credit_in(source.file) if source.file and not source.records else ""
 
     if current and history.is_live(current) and not request.replace:
-        await _repair(work, request, source, decision, history, current)
+        staging = await _lost_files(work, request, source, decision, history, current)
+        if check and staging:
+            check(current, staging)
+        await in_thread(commit, history, current, staging, old=current, may_take_away=False)
         words = {name: value for name, value in request.arguments.items() if name in ("alt", "sizes")}
         return Added(current.model_copy(update=words), credit_inside)
 
@@ -90,21 +93,21 @@ async def _add(work: ItemWork, request: Request, claimed: dict[Item, Request], c
     return Added(version, credit_inside, replaced, outdated, _undo(history, replaced, version))
 
 
-async def _repair(
+async def _lost_files(
     work: ItemWork, request: Request, source: Input, decision: Decision, history: History, current: Version
-) -> None:
+) -> Staging | None:
     """Without `replace`, an item that exists only gets back the files that it has lost."""
     if not is_satisfied_by(current, request, source, decision):
         raise Refusal(
             f"An item named {request.name} already exists and differs from this one. Add replace: true to "
             "change it, or choose another name."
         )
-    staging = None
-    if lost := history.missing(current):
-        made, staging = await render(work, request, source, decision, current)
-        if any(made.digests.get(ending) != current.digests[ending] for ending in lost):
-            raise Refusal(f"{request.name} has lost files that this release would cut differently. Add replace: true.")
-    await in_thread(commit, history, current, staging, old=current, may_take_away=False)
+    if not (lost := history.missing(current)):
+        return None
+    made, staging = await render(work, request, source, decision, current)
+    if any(made.digests.get(ending) != current.digests[ending] for ending in lost):
+        raise Refusal(f"{request.name} has lost files that this release would cut differently. Add replace: true.")
+    return staging
 
 
 def _settled_history(project: Project, name: str) -> History:

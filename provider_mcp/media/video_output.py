@@ -116,8 +116,8 @@ class Encoding(Movie):
         rate = min(max(footage.rate.limit_denominator(1001), Fraction(1)), Fraction(_MOST_RATE))
         stream = self._writer.add_stream(codec, rate=rate, options=options)
         assert isinstance(stream, VideoStream)
-        stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
-        stream.thread_type, stream.thread_count = av.codec.context.ThreadType.FRAME, _X264_THREADS
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = *size, "yuv420p"
+        stream.cctx.thread_type, stream.cctx.thread_count = av.codec.context.ThreadType.FRAME, _X264_THREADS
         _tag(stream, footage.colour.for_web())
         self._stream = stream
         self._durations: dict[int | None, int] = {}  # By the time of each frame. The encoders lose them.
@@ -136,8 +136,8 @@ class Encoding(Movie):
     def add(self, frame: av.VideoFrame | None) -> None:
         """None ends the stream."""
         if frame:
-            if not self._stream.codec_context.is_open:
-                self._stream.codec_context.time_base = frame.time_base or Fraction(1)
+            if not self._stream.cctx.is_open:
+                self._stream.cctx.time_base = frame.time_base or Fraction(1)
             frame.pict_type = av.video.frame.PictureType.NONE
             self._durations[frame.pts] = frame.duration
         for packet in self._stream.encode(frame):
@@ -154,7 +154,8 @@ def av1_codecs(movie: bytes) -> str:
 
 def _tag(target: VideoStream, colour: Colour) -> None:
     """Browsers guess differently at missing tags."""
-    target.colorspace, target.color_range, target.color_primaries, target.color_trc = colour
+    codec = target.cctx
+    codec.colorspace, codec.color_range, codec.color_primaries, codec.color_trc = colour
 
 
 def _shown(packet: av.Packet[Any]) -> Fraction:

@@ -35,7 +35,7 @@ def track(file: BinaryIO, start: Fraction, end: Fraction) -> bytes:
         for frame in _frames(file, start, end):
             if target is None:
                 target = writer.add_stream("aac", rate=_SAMPLE_RATE, layout=frame.layout.name)
-                target.bit_rate = _BITS_A_CHANNEL * frame.layout.nb_channels
+                target.cctx.bit_rate = _BITS_A_CHANNEL * frame.layout.nb_channels
             writer.mux(target.encode(frame))
         if target:
             writer.mux(target.encode())
@@ -60,7 +60,7 @@ def _decoded(file: BinaryIO, start: Fraction, end: Fraction) -> Iterator[av.Audi
         assert isinstance(video.container, av.container.InputContainer)
         tracks = video.container.streams.audio
         # An iPhone adds spatial sound that FFmpeg cannot read to its stereo.
-        readable: list[AudioStream] = [track for track in tracks if track.codec_context]
+        readable: list[AudioStream] = [track for track in tracks if track.cctx]
         if not tracks:
             return
         if not readable:

@@ -175,9 +175,9 @@ def opened(file: BinaryIO) -> Iterator[VideoStream]:
             stream = container.streams.best("video")
             if not isinstance(stream, VideoStream) or stream.disposition & av.stream.Disposition.attached_pic:
                 raise Refusal(NO_PICTURE)
-            if stream.codec_context is None:
+            if stream.cctx is None:
                 raise Refusal("The video's codec is not known. Use a copy in H.264 or HEVC, or another video.")
-            if stream.width * stream.height > MAX_PIXELS:
+            if stream.cctx.width * stream.cctx.height > MAX_PIXELS:
                 raise Refusal(f"The video is over the limit of {MAX_PIXELS // 10**6} million pixels. Use another.")
             yield stream
     except av.FFmpegError as error:
@@ -216,7 +216,7 @@ def shown_size(stream: VideoStream, frame: av.VideoFrame) -> Size:
 def _is_fit_for_web(stream: VideoStream, frame: av.VideoFrame) -> bool:
     colour = Colour.of(frame)
     return (
-        stream.codec_context.name == "h264"
+        stream.cctx.name == "h264"
         and stream.profile in ("Constrained Baseline", "Baseline", "Main", "High")
         and frame.format.name in ("yuv420p", "yuvj420p")
         and shown_size(stream, frame) == (frame.width, frame.height)
@@ -226,11 +226,11 @@ def _is_fit_for_web(stream: VideoStream, frame: av.VideoFrame) -> bool:
 
 
 def _decoded(stream: VideoStream, skip: int = 0, threads: int = _THREADS) -> Iterator[av.VideoFrame]:
-    stream.thread_type, stream.thread_count = av.codec.context.ThreadType.FRAME, threads
+    stream.cctx.thread_type, stream.cctx.thread_count = av.codec.context.ThreadType.FRAME, threads
     # How a decoder hides damage depends on the timing of its threads, so what it notices is refused. H.264's marks
     # such frames, and when strict stumbles over harmless faults. The others tell only when strict.
-    strict = {} if stream.codec_context.name == "h264" else {"err_detect": "explode"}
-    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS), **strict}
+    strict = {} if stream.cctx.name == "h264" else {"err_detect": "explode"}
+    stream.cctx.options = {"max_pixels": str(MAX_PIXELS), **strict}
     for packet in chain(islice(packets(stream), skip, None), [None]):
         for frame in stream.decode(packet):
             if frame.is_corrupt:

@@ -156,7 +156,7 @@ class Usage:
     @contextmanager
     def _transaction(self, kind: str, wait: float) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self._path, wait, isolation_level=None)) as database, database:
+            with closing(sqlite3.connect(self._path, timeout=wait, isolation_level=None)) as database, database:
                 database.execute("PRAGMA journal_mode = TRUNCATE")
                 database.execute(f"BEGIN {kind}")
                 if _format(database) > FORMAT:

@@ -29,8 +29,8 @@ def heard(path):
     """When the tone starts and ends, and how long the track is."""
     with av.open(path) as file:
         stream = file.streams.audio[0]
-        assert (stream.codec_context.name, stream.rate, stream.start_time) == ("aac", 48_000, 0)
-        assert stream.channels <= 2
+        assert (stream.cctx.name, stream.cctx.rate, stream.start_time) == ("aac", 48_000, 0)
+        assert stream.cctx.channels <= 2
         samples = np.concatenate([frame.to_ndarray()[0] for frame in file.decode(stream)])
         return *np.flatnonzero(abs(samples) > 0.1)[[0, -1]] / 48_000, float(stream.duration * stream.time_base)
 

@@ -58,7 +58,7 @@ def test_it_comes_out_as_a_silent_streamable_loop(tmp_path, size, options, expec
     assert b"moof" not in data
     with av.open(tmp_path / "clip.mp4") as video:
         (stream,) = video.streams
-        assert (stream.codec_context.name, stream.pix_fmt, stream.width, stream.height) == (
+        assert (stream.cctx.name, stream.cctx.pix_fmt, stream.cctx.width, stream.cctx.height) == (
             "h264",
             "yuv420p",
             *expected,
@@ -184,7 +184,7 @@ def test_scrub_has_a_keyframe_every_ten_frames_and_no_b_frames(tmp_path, size, e
     assert "autoplay" not in clips.html(rendered, role="scrub")
     with av.open(tmp_path / "clip.mp4") as video:
         stream = video.streams.video[0]
-        assert ((stream.width, stream.height), stream.profile, stream.level) == (expected, "High", 40)
+        assert ((stream.cctx.width, stream.cctx.height), stream.profile, stream.cctx.level) == (expected, "High", 40)
         kinds = "".join(PictureType(frame.pict_type).name for frame in video.decode(stream))
     assert kinds == "IPPPPPPPPPIPPPPPPPPPIPPPP"
 

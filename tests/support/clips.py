@@ -96,10 +96,11 @@ def clip(frames, *, rate=25, times=None, codec="libx264", container="mp4", prepa
     }.get(codec, {})
     with av.open(output, "w", container) as file:
         stream = file.add_stream(codec, rate=rate, options=settings | (options or {}))
-        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, frames[0].format.name
-        stream.codec_context.time_base = Fraction(1, TICKS)
+        stream.cctx.width, stream.cctx.height = frames[0].width, frames[0].height
+        stream.cctx.pix_fmt = frames[0].format.name
+        stream.cctx.time_base = Fraction(1, TICKS)
         for name, value in tags.items():
-            setattr(stream.codec_context, name, value)
+            setattr(stream.cctx, name, value)
         if prepare:
             prepare(file, stream)
         packets = []
@@ -148,10 +149,10 @@ def with_sound(body, loud=(0, 60), codec="aac", layout="stereo", rate=44_100, be
     output = io.BytesIO()
     with av.open(io.BytesIO(body)) as source, av.open(output, "w", "mov") as file:
         picture, sound = file.add_stream_from_template(source.streams.video[0]), file.add_stream(codec, rate=rate)
-        sound.layout = layout
+        sound.cctx.layout = layout
         times = np.arange(begins, source.duration / av.time_base, 1 / rate)
         tone = 0.3 * np.sin(2 * np.pi * 440 * times) * (loud[0] <= times) * (times < loud[1])
-        frame = av.AudioFrame.from_ndarray(np.tile(tone, (sound.channels, 1)).astype("f4"), "fltp", layout)
+        frame = av.AudioFrame.from_ndarray(np.tile(tone, (sound.cctx.channels, 1)).astype("f4"), "fltp", layout)
         frame.sample_rate, frame.pts, frame.time_base = rate, round(begins * rate), Fraction(1, rate)
         file.mux(sound.encode(frame) + sound.encode())
         for packet in source.demux():

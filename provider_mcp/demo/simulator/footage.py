@@ -44,14 +44,14 @@ def mp4(
             audio = output.add_stream("aac", rate=_SAMPLES_A_SECOND, layout="mono") if sound else None
             for index, picture in enumerate(pictures):
                 if index == 0:
-                    video.width, video.height = picture.size
-                    video.pix_fmt = "yuv444p" if picture.width % 2 or picture.height % 2 else "yuv420p"
+                    video.cctx.width, video.cctx.height = picture.size
+                    video.cctx.pix_fmt = "yuv444p" if picture.width % 2 or picture.height % 2 else "yuv420p"
                     if rotation:
                         video.set_display_rotation(rotation)
                 frame = av.VideoFrame.from_image(picture)
                 # Untagged, like most Pexels files, and so in the matrix that browsers assume for the size.
                 matrix = "ITU709" if picture.height >= 720 else "ITU601"
-                output.mux(video.encode(frame.reformat(format=video.pix_fmt, dst_colorspace=matrix)))
+                output.mux(video.encode(frame.reformat(format=video.cctx.pix_fmt, dst_colorspace=matrix)))
                 if audio:
                     silence = av.AudioFrame("s16", "mono", _SAMPLES_A_SECOND // RATE)
                     silence.planes[0].update(bytes(silence.planes[0].buffer_size))
