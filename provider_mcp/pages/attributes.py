@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from provider_mcp.media.cut import Rendition
 from provider_mcp.pages import choosing
-from provider_mcp.pages.catalog import Item, Shape
+from provider_mcp.pages.catalog import KnownItem, Shape
 from provider_mcp.pages.merging import WORDS, in_proportion
 from provider_mcp.pages.page import Edit, Page
 from provider_mcp.pages.reading.nodes import Tag
@@ -63,7 +63,7 @@ def _shapes(tag: Tag, name: str) -> list[Shape]:
     return ["clip"] if tag.name in ("video", "source") and name.endswith("src") else []
 
 
-def _for_address(tag: Tag, name: str, item: Item, stem: str) -> dict[str, Value]:
+def _for_address(tag: Tag, name: str, item: KnownItem, stem: str) -> dict[str, Value]:
     if tag.name == "link" and "preload" in tag.words("rel"):
         return {}  # The browser picks a picture's file, so one named here would most often be loaded in vain.
     if name.endswith("srcset") and (files := item.present.rendered.of("main")) and len(files) > 1:

@@ -32,7 +32,7 @@ def markup_of(version: Version, url: str, sizes: str | None = None) -> list[Elem
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class KnownItem:
     name: str
     stem: Parts  # The path of its files in the project, without their endings.
     present: Version
@@ -56,7 +56,7 @@ class Item:
         return [file for version in self.versions for file in version.files if file.ending == ending]
 
 
-def _items(history: History) -> Iterator[Item]:
+def _items(history: History) -> Iterator[KnownItem]:
     stem = (*history.project.layout.assets, *history.name.split("/"))
     kinds = {version.kind for version in history.present}
     for present in history.present:
@@ -64,7 +64,7 @@ def _items(history: History) -> Iterator[Item]:
         inherits = present is history.meant()
         own = (old for old in history.versions if old.kind == present.kind or (inherits and old.kind not in kinds))
         versions = present, *(old for old in own if old is not present)
-        yield Item(history.name, stem, present, versions, not history.is_live(present))
+        yield KnownItem(history.name, stem, present, versions, not history.is_live(present))
 
 
 class Catalog:
@@ -79,7 +79,7 @@ class Catalog:
         self.owners = {item.file(file.ending): item for item, version in versions for file in version.files}
         self._file_names = {_last_word(parts[-1]) for parts in self.owners}
 
-    def named(self, name: str, shapes: Sequence[Shape] = ()) -> Item | None:
+    def named(self, name: str, shapes: Sequence[Shape] = ()) -> KnownItem | None:
         """Where items share the name, the first that has one of `shapes`."""
         order = [*shapes, "picture", "clip", "share", "icon"]
         items = (item for item in self._by_name.get(unicodedata.normalize("NFC", name), ()) if not item.is_removed)

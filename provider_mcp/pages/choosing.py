@@ -1,25 +1,25 @@
 """Which one of an item's files a single URL gets."""
 
 from provider_mcp.media.cut import Rendition
-from provider_mcp.pages.catalog import Item
+from provider_mcp.pages.catalog import KnownItem
 from provider_mcp.pages.uses import Use
 from provider_mcp.store import content
 
 BACKGROUND_WIDTH = 1920
 
 
-def still(item: Item) -> Rendition:
+def still(item: KnownItem) -> Rendition:
     """The largest picture that any browser opens."""
     rendered = item.present.rendered
     files = rendered.of("fallback") or rendered.of("main") or rendered.of("poster") or rendered.files
     return max(files, key=lambda file: file.width)
 
 
-def linked(item: Item) -> Rendition:
+def linked(item: KnownItem) -> Rendition:
     return next(iter(item.present.rendered.of("video")), None) or still(item)
 
 
-def background(item: Item) -> Rendition | None:
+def background(item: KnownItem) -> Rendition | None:
     """An AVIF that is sharper or smaller than `still`, for browsers that take it."""
     files = [file for file in item.present.rendered.of("main") if file.ending.endswith(".avif")]
     return min(files, key=lambda file: abs(file.width - BACKGROUND_WIDTH), default=None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from provider_mcp.pages.catalog import Item, Shape, markup_of, shape_of
+from provider_mcp.pages.catalog import KnownItem, Shape, markup_of, shape_of
 from provider_mcp.pages.merging import URLS, WORDS, Attributes, is_written, merged
 from provider_mcp.pages.page import Edit, Page
 from provider_mcp.pages.reading.nodes import Span, Tag
@@ -113,7 +113,7 @@ def _recognised(finder: Finder, tag: Tag, sources: list[Tag], has_address: bool)
     return Found(tag, slots, earlier, item.alts), first
 
 
-def _markup(item: Item, elements: list[Element], stem: str) -> Markup:
+def _markup(item: KnownItem, elements: list[Element], stem: str) -> Markup:
     (outer,) = elements
     inner = [child for child in outer.children if isinstance(child, Element)]
     main = inner.pop() if outer.name == "picture" else outer
@@ -168,7 +168,7 @@ def _wrap(page: Page, tag: Tag, sources: str) -> list[Edit]:
     return [*around, *(remove(page, span) for span in moving)]
 
 
-def _other_element(page: Page, found: Found, item: Item) -> Edit:
+def _other_element(page: Page, found: Found, item: KnownItem) -> Edit:
     """A picture became a clip, or the reverse. The new tag has an address, for the next pass to fill in."""
     tag, picture = found.tag, _picture_of(found.tag)
     attributes = attribute(page, "src", f"media:{item.name}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from provider_mcp.pages import choosing
-from provider_mcp.pages.catalog import Item, markup_of, shape_of
+from provider_mcp.pages.catalog import KnownItem, markup_of, shape_of
 from provider_mcp.pages.page import Edit, Page
 from provider_mcp.pages.reading.nodes import Tag
 from provider_mcp.pages.uses import Finder, Use
@@ -43,8 +43,8 @@ def _property(tag: Tag) -> str:
 
 
 def icon_edits(page: Page, finder: Finder) -> Iterator[Edit]:
-    addresses: dict[Item, list[Tag]] = defaultdict(list)
-    uses: dict[Item, list[tuple[Tag, Use]]] = defaultdict(list)
+    addresses: dict[KnownItem, list[Tag]] = defaultdict(list)
+    uses: dict[KnownItem, list[tuple[Tag, Use]]] = defaultdict(list)
     for tag in page.tags:
         if tag.name == "link" and tag.is_readable and "icon" in (tag.get("rel") or "").lower():
             if item := finder.addressed(tag.get("href"), ["icon"]):
@@ -59,7 +59,7 @@ def icon_edits(page: Page, finder: Finder) -> Iterator[Edit]:
             yield from _links(page, [tag for tag, _ in found], markup_of(item.present, found[0][1].stem))
 
 
-def _is_earlier_set(item: Item, endings: set[str]) -> bool:
+def _is_earlier_set(item: KnownItem, endings: set[str]) -> bool:
     icons = (version for version in item.versions if shape_of(version) == "icon")
     present, *earlier = ({link.attributes["href"] for link in markup_of(version, "")} for version in icons)
     return endings != present and endings in earlier

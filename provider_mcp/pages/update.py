@@ -19,7 +19,7 @@ else:
     rewrite = Remote("provider_mcp.pages.rewrite")
 
 
-class Request(NamedTuple):
+class Options(NamedTuple):
     path: Path
     site_url: str | None
     adopt: bool
@@ -34,15 +34,15 @@ class Outcome(NamedTuple):
     adopted: Summary | None
 
 
-async def update(runtime: Runtime, request: Request, progress: Progress) -> Outcome:
-    lane, path = runtime.workers.quick, request.path
+async def update(runtime: Runtime, options: Options, progress: Progress) -> Outcome:
+    lane, path = runtime.workers.quick, options.path
     plan = adopted = None
-    if request.adopt:  # It makes its items before the survey reads the catalog.
-        plan, adopted = await adopt(runtime, path, request.site_url, request.dry_run, progress)
+    if options.adopt:  # It makes its items before the survey reads the catalog.
+        plan, adopted = await adopt(runtime, path, options.site_url, options.dry_run, progress)
     await progress(0, None, "Reading the pages")
-    survey = await lane.run(rewrite.survey, path, request.site_url, plan)
-    if request.undo:
-        changed, left = await in_thread(undo.undo, path, request.dry_run)
+    survey = await lane.run(rewrite.survey, path, options.site_url, plan)
+    if options.undo:
+        changed, left = await in_thread(undo.undo, path, options.dry_run)
     else:
         changes: list[Change] = []
         left = list(survey.left)
@@ -56,7 +56,7 @@ async def update(runtime: Runtime, request: Request, progress: Progress) -> Outc
             changes += found
             left += reasons
         changed = [change.parts for change in changes]
-        if not request.dry_run:
+        if not options.dry_run:
             await progress(0, None, "Writing the pages")
             changed, refused = await in_thread(undo.save, path, changes)
             left += refused

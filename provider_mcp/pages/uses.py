@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from provider_mcp.pages.catalog import Catalog, Item, Shape
+from provider_mcp.pages.catalog import Catalog, KnownItem, Shape
 from provider_mcp.pages.files import stat_of
 from provider_mcp.pages.page import Page
 from provider_mcp.pages.urls import Urls
@@ -19,7 +19,7 @@ _CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|([^,]*))")
 
 
 class Use(NamedTuple):
-    item: Item
+    item: KnownItem
     ending: str
     stem: str  # The URL that the page should have for the item, without an ending.
     query: str  # With any fragment.
@@ -38,11 +38,11 @@ class Finder:
         self._project, self._catalog, self._page = project, catalog, page
         self.urls = Urls(page, project.layout, home)
 
-    def addressed(self, url: str | None, shapes: Sequence[Shape] = ()) -> Item | None:
+    def addressed(self, url: str | None, shapes: Sequence[Shape] = ()) -> KnownItem | None:
         url = (url or "").strip()
         return self._catalog.named(unquote(url.removeprefix(SCHEME)), shapes) if url.startswith(SCHEME) else None
 
-    def stem(self, item: Item, is_shared: bool = False) -> str:
+    def stem(self, item: KnownItem, is_shared: bool = False) -> str:
         """`is_shared` is for a URL that other sites read, which must be absolute."""
         return (self.urls.absolute if is_shared else self.urls.to)(item.stem)
 

@@ -12,7 +12,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import Result
 from provider_mcp.pages.adoption.plan import Summary
 from provider_mcp.pages.changes import Left
-from provider_mcp.pages.update import Request, update
+from provider_mcp.pages.update import Options, update
 from provider_mcp.site.findings import Audit, Finding
 from provider_mcp.store.paths import show
 from provider_mcp.tools.add_media import WAIT_SECONDS
@@ -82,7 +82,7 @@ class _Watch:
         await self.listener(done, total, message)
 
 
-_watches: WeakKeyDictionary[Services, dict[Request, _Watch]] = WeakKeyDictionary()
+_watches: WeakKeyDictionary[Services, dict[Options, _Watch]] = WeakKeyDictionary()
 
 
 @tool("Update a site's pages", writes=True, destructive=True)
@@ -90,28 +90,28 @@ async def site_update_pages(given: Update, services: Services, progress: Progres
     """Write the markup of each media:NAME address and changed item, and the credits, into a website's pages and
     CSS, then audit it. Safe to repeat."""
     path = services.settings.project_path(given.project_slug)
-    request = Request(path, given.site_url, given.adopt, given.dry_run, given.undo)
+    options = Options(path, given.site_url, given.adopt, given.dry_run, given.undo)
     jobs = services.runtime.jobs
     watches = _watches.setdefault(services, {})
-    watch = watches.setdefault(request, _Watch())
+    watch = watches.setdefault(options, _Watch())
 
     async def work() -> Updated:
         async with jobs.turn(path):
-            watch.unseen = _with_earlier(await _updated(given, request, services, watch.progress), watch.unseen)
+            watch.unseen = _with_earlier(await _updated(given, options, services, watch.progress), watch.unseen)
             return watch.unseen
 
     watch.listener = progress
     try:
         async with asyncio.timeout(None if services.one_call else WAIT_SECONDS):
-            result = await jobs.join(path, request, work)
+            result = await jobs.join(path, options, work)
     except TimeoutError:
         return Working(note=f"{watch.step}. Work goes on: repeat this call.")
     except Exception:
-        watches.pop(request, None)
+        watches.pop(options, None)
         raise
     finally:
         watch.listener = no_progress
-    watches.pop(request, None)
+    watches.pop(options, None)
     return result
 
 
@@ -122,8 +122,8 @@ def _with_earlier(result: Updated, earlier: Updated | None) -> Updated:
     return result
 
 
-async def _updated(given: Update, request: Request, services: Services, progress: Progress) -> Updated:
-    outcome = await update(services.runtime, request, progress)
+async def _updated(given: Update, options: Options, services: Services, progress: Progress) -> Updated:
+    outcome = await update(services.runtime, options, progress)
     notes = []
     if more := outcome.left[MOST_NAMED:]:
         notes.append(f"{len(more)} more are left: fix these and repeat.")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from provider_mcp.core.text import clean
 from provider_mcp.media.cut import Format
 from provider_mcp.pages.adoption.plan import CUT, Order, Plan, Reason, Replacement, Survey, Wanted
-from provider_mcp.pages.catalog import Catalog, Item
+from provider_mcp.pages.catalog import Catalog, KnownItem
 from provider_mcp.pages.files import stat_of
 from provider_mcp.store import content
 from provider_mcp.store.paths import Parts
@@ -50,7 +50,7 @@ def _may_be_stock(entry: Stored | Damaged) -> bool:
     return isinstance(entry, Damaged) or entry.record.is_stock
 
 
-def _uncropped_items(catalog: Catalog) -> dict[str, Item]:
+def _uncropped_items(catalog: Catalog) -> dict[str, KnownItem]:
     """By the keys that orders for them would have. One that is not removed goes before one that is."""
     items = sorted(dict.fromkeys(catalog.owners.values()), key=lambda item: not item.is_removed)
     return {
@@ -60,7 +60,7 @@ def _uncropped_items(catalog: Catalog) -> dict[str, Item]:
     }
 
 
-def _replacement(project: Project, plan: Plan, item: Item) -> Replacement | None:
+def _replacement(project: Project, plan: Plan, item: KnownItem) -> Replacement | None:
     """None if it lacks a file, as it does after a removal or a kill. Adding it again then brings the file back."""
     stats = {file.ending: stat_of(project, item.file(file.ending)) for file in item.present.rendered.files}
     byte_counts = {ending: stat.st_size for ending, stat in stats.items() if stat}
