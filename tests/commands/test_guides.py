@@ -15,6 +15,8 @@ from tests.support import logos
 from tests.support.parts import PARTS, PATH, ROOT, need
 from tests.support.pictures import halves
 
+pytestmark = pytest.mark.slow
+
 BUILDERS = {"Astro": "astro", "React": "vite"}
 # What `npm create vite` leaves, as far as the guide does not replace it.
 VITE_FILES = {
@@ -76,7 +78,6 @@ def test_the_readmes_job(follow, tmp_path):
     assert "Audit passed: no findings" in printed
 
 
-@pytest.mark.slow
 def test_a_new_site(follow, tmp_path):
     printed = follow("docs/guides/new-site.md", tmp_path)
 
@@ -87,7 +88,6 @@ def test_a_new_site(follow, tmp_path):
     assert printed.count("Audit passed: no findings") == 3
 
 
-@pytest.mark.slow
 def test_an_existing_site(follow, tmp_path):
     site = tmp_path / "old"
     write(site, {"index.html": '<!doctype html><title>Bakery</title><img src="img/Rye%20Loaf.JPG" alt="Rye">'})
@@ -104,7 +104,6 @@ def test_an_existing_site(follow, tmp_path):
     assert (site / "img/Rye Loaf.JPG").is_file()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", BUILDERS)
 def test_astro_and_react(follow, tmp_path, kind):
     need(BUILDERS[kind])
