@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.commit import ChangedMeanwhile, commit
-from provider_mcp.items.decide import Decision, decide, is_satisfied_by, may_move
+from provider_mcp.items.decide import Decision, decide, has_clips, is_satisfied_by, may_start_moving
 from provider_mcp.items.history import History
 from provider_mcp.items.item import Item, name_in
+from provider_mcp.items.originals import kept_at
 from provider_mcp.items.render import Staging, render
 from provider_mcp.items.request import Input, Request
 from provider_mcp.items.resolve import find_source, resolve
@@ -20,6 +21,7 @@ from provider_mcp.items.uses import Uses, find_uses
 from provider_mcp.items.version import Version, same_shape
 from provider_mcp.media import xmp
 from provider_mcp.store.project import Project, open_project
+from provider_mcp.store.records import Medium
 from provider_mcp.store.staging import clear_leftovers
 from provider_mcp.workers.remote import Remote
 
@@ -60,10 +62,7 @@ async def add(
 async def _add(work: ItemWork, request: Request, claimed: dict[Item, Request], check: Check | None) -> Added:
     history = await in_thread(_settled_history, work.project, request.name)
     source = await in_thread(find_source, request, history, work.held)
-    file = source.file if may_move(request, source, history.meant()) else None
-    is_animation = await work.runtime.workers.quick.run(animation.moves, file) if file else False
-    if is_animation:
-        source = replace(source, medium="video")
+    source = replace(source, medium=await _medium(work, request, source, history))
     item, current, source = resolve(request, source, history)
     if claimed.setdefault(item, request) != request:
         raise Refusal("An earlier item in this call has the same name. Choose another name.")
@@ -91,6 +90,22 @@ async def _add(work: ItemWork, request: Request, claimed: dict[Item, Request], c
     outdated = await _outdated_uses(work, item.name, replaced, version) if replaced else None
     await in_thread(commit, history, version, staging, old=current, may_take_away=request.replace)
     return Added(version, credit_inside, replaced, outdated, _undo(history, replaced, version))
+
+
+async def _medium(work: ItemWork, request: Request, source: Input, history: History) -> Medium:
+    """An animation is a clip in a role that has clips, and a photo in any other."""
+    if not (source.original or "").endswith((".gif", ".webp", ".png", ".avif")):
+        return source.medium
+    if request.role and not has_clips(request.role):
+        return "photo"
+    own_kind = source.earlier.kind if source.earlier and source.earlier in history.versions else None
+    if may_start_moving(request, source, history.meant(own_kind)):
+        file = source.file
+        if not file and (kept := kept_at(work.project, source.original)):
+            file = work.held.enter_context(work.project.read(*kept))
+        if file and await work.runtime.workers.quick.run(animation.moves, file):
+            return "video"
+    return source.medium
 
 
 async def _lost_files(

@@ -91,10 +91,15 @@ def is_satisfied_by(version: Version, request: Request, source: Input, decision:
     )
 
 
-def may_move(request: Request, source: Input, current: Version | None) -> bool:
-    """Whether the source is of a format that can hold an animation, and is given a role that a clip can have."""
-    role = request.role or (current.cut.role if current and request.replace else "content")
-    return role in _APPLIES["video"] and (source.original or "").endswith((".gif", ".webp", ".png", ".avif"))
+def has_clips(role: Role) -> bool:
+    return role in _APPLIES["video"]
+
+
+def may_start_moving(request: Request, source: Input, current: Version | None) -> bool:
+    """Whether the source would move in its role, if it is an animation. An item that keeps its role stays as it is."""
+    role_so_far = source.earlier.cut.role if source.earlier else None
+    role = request.role or (current.cut.role if current and request.replace else role_so_far or "content")
+    return has_clips(role) and role != role_so_far
 
 
 def credited(origins: list[Origin], credit: str | None) -> list[Origin]:

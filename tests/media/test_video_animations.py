@@ -103,6 +103,25 @@ async def test_a_role_that_cannot_move_says_so(tools, role):
     assert "Its animation is left out." in added["note"]
 
 
+async def test_a_kept_animation_moves_or_stands_still_as_its_new_role_says(tools):
+    async def add(**item):
+        (added,) = (await tools.ok("site_add_media", project_slug=SLUG, items=[item]))["items"]
+        return added.get("html") or added["error"]
+
+    (tools.project / "loop.gif").write_bytes(saved(numbered(), loop=0))
+    logo = await add(name="loop", source="loop.gif", role="logo")
+    assert logo.startswith("<img")
+    assert await add(name="loop", source="loop") == logo
+    assert await add(name="loop", replace=True) == logo
+    assert (await add(name="renamed", source="loop")).startswith("<img")
+    assert (await add(name="other", source="loop", role="card")).startswith("<video")
+
+    assert (await add(name="loop", role="card", replace=True)).startswith("<video")
+    assert sorted(file.name for file in tools.assets.glob("loop*")) == ["loop-poster.webp", "loop.mp4"]
+    assert (await add(name="loop", replace=True)).startswith("<video")
+    assert await add(name="loop", role="logo", replace=True) == logo
+
+
 def test_a_scrub_is_always_a_video_and_says_what_became_of_transparency(tmp_path):
     rendered = clips.cut(tmp_path, saved(sticker(), "WEBP"), role="scrub")
     assert (rendered.files[0].ending, rendered.note) == (".mp4", "What was transparent is black.")
