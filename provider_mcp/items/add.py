@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
@@ -13,6 +13,7 @@ from provider_mcp.items.decide import Decision, decide, has_clips, is_satisfied_
 from provider_mcp.items.history import History
 from provider_mcp.items.item import Item, name_in
 from provider_mcp.items.originals import kept_at
+from provider_mcp.items.remote import animation
 from provider_mcp.items.render import Staging, render
 from provider_mcp.items.request import Input, Request
 from provider_mcp.items.resolve import find_source, resolve
@@ -23,12 +24,6 @@ from provider_mcp.media import xmp
 from provider_mcp.store.project import Project, open_project
 from provider_mcp.store.records import Medium
 from provider_mcp.store.staging import clear_leftovers
-from provider_mcp.workers.remote import Remote
-
-if TYPE_CHECKING:
-    from provider_mcp.media import animation
-else:
-    animation = Remote("provider_mcp.media.animation")
 
 Check = Callable[[Version, Staging], None]  # It sees new files before they are committed, and may raise to drop them.
 
@@ -103,8 +98,9 @@ async def _medium(work: ItemWork, request: Request, source: Input, history: Hist
         file = source.file
         if not file and (kept := kept_at(work.project, source.original)):
             file = work.held.enter_context(work.project.read(*kept))
-        if file and await work.runtime.workers.quick.run(animation.moves, file):
-            return "video"
+        if file:
+            moves = await work.runtime.workers.quick.run(animation.moves, file)
+            return "video" if moves else source.medium
     return source.medium
 
 

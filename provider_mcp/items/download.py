@@ -1,9 +1,8 @@
 """Installs one selection as its provider serves it."""
 
-from typing import TYPE_CHECKING
-
 from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal
+from provider_mcp.items.remote import decode, look
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.media import mp4
 from provider_mcp.sources.library import Want
@@ -12,13 +11,6 @@ from provider_mcp.store import content, installer, paths
 from provider_mcp.store.project import open_project
 from provider_mcp.store.records import Record, Stored
 from provider_mcp.store.staging import Staged
-from provider_mcp.workers.remote import Remote
-
-if TYPE_CHECKING:
-    from provider_mcp.media import decode, look
-else:
-    decode = Remote("provider_mcp.media.decode")
-    look = Remote("provider_mcp.media.look")
 
 
 async def download(runtime: Runtime, token: str, slug: str, path: str, max_width: int, progress: Progress) -> Stored:

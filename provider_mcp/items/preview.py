@@ -7,8 +7,9 @@ from typing import BinaryIO
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
+from provider_mcp.items import remote
 from provider_mcp.items.runtime import Runtime
-from provider_mcp.items.sheets import Sheet, Tile, expect_sheet, kept_sheet, make_sheet
+from provider_mcp.items.sheets import Sheet, Tile, kept_sheet, make_sheet
 from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.sources.selection import Selection
 from provider_mcp.workers.mailbox import memory_file
@@ -56,7 +57,7 @@ async def contact_sheet(
         failures.extend(own)
         return Tile(caption, files, str(own[0]) if own else "")
 
-    expect_sheet(runtime)
+    runtime.workers.warm(remote.sheet.compose)
     with ExitStack() as held:
         async with asyncio.TaskGroup() as group:
             entries = [group.create_task(gather(selection, held)) for selection in selections]

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.items import originals
 from provider_mcp.items.decide import Decision, credited
 from provider_mcp.items.item import file_of, words_of
 from provider_mcp.items.originals import PRIVATE, Original
+from provider_mcp.items.remote import cutting
 from provider_mcp.items.request import Input, Request
 from provider_mcp.items.runtime import ItemWork
 from provider_mcp.items.uses import find_uses
@@ -21,12 +22,6 @@ from provider_mcp.store.installer import new_record
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.records import ADD_TOOL, ORIGINALS, Record
 from provider_mcp.store.staging import Staged
-from provider_mcp.workers.remote import Remote
-
-if TYPE_CHECKING:
-    from provider_mcp.items import cutting
-else:
-    cutting = Remote("provider_mcp.items.cutting")
 
 _CLIP_FILES = 3
 _FORMATS = {"mp4": "h264", "jpg": "jpeg"}  # Where a recipe's word is not the extension.

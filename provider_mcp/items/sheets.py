@@ -6,21 +6,16 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from blake3 import blake3
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
+from provider_mcp.items.remote import sheet
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.store.folder import Folder, open_root
 from provider_mcp.store.staging import Staged, clear_leftovers
-from provider_mcp.workers.remote import Remote
-
-if TYPE_CHECKING:
-    from provider_mcp.media import sheet
-else:
-    sheet = Remote("provider_mcp.media.sheet")
 
 FOLDER = ".previews"
 KEPT_SHEETS, KEPT_SECONDS = 50, 24 * 3600
@@ -37,11 +32,6 @@ class Tile(NamedTuple):
     caption: str
     pictures: Sequence[BinaryIO]  # One, or a video's three.
     remark: str = ""  # What is wrong with it, or why it cannot be shown.
-
-
-def expect_sheet(runtime: Runtime) -> None:
-    """Lets a worker get ready while the pictures are gathered."""
-    runtime.workers.warm(sheet.compose)
 
 
 async def make_sheet(runtime: Runtime, tiles: Sequence[Tile], subject: str = "") -> Sheet:

@@ -5,20 +5,14 @@ import math
 import os
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.items.facts import Facts, Unusable
+from provider_mcp.items.remote import stills
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import Parts
 from provider_mcp.workers.pool import OverTime
-from provider_mcp.workers.remote import Remote
-
-if TYPE_CHECKING:
-    from provider_mcp.items import stills
-else:
-    stills = Remote("provider_mcp.items.stills")
 
 COMPARED_AT_ONCE = 500
 _REMEMBERED = 2 * COMPARED_AT_ONCE

@@ -1,18 +1,13 @@
 """Which pages use an item's files."""
 
 from collections.abc import Container, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from provider_mcp.core.text import listed
 from provider_mcp.items.item import file_of
+from provider_mcp.items.remote import usage
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.store.project import Project
-from provider_mcp.workers.remote import Remote
-
-if TYPE_CHECKING:
-    from provider_mcp.site import usage
-else:
-    usage = Remote("provider_mcp.site.usage")
 
 ADDRESS = ""  # In place of an ending, it stands for the item's `media:` address.
 
