@@ -13,7 +13,7 @@ from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, MIB, Settings, load_settings, settings_in_file
 from provider_mcp.core.text import megabytes
 from provider_mcp.sources.registry import KEY_VARIABLES
-from provider_mcp.state.usage import tab_for
+from provider_mcp.state.usage import CallUsage, current_call
 from provider_mcp.store.content import sniff
 from provider_mcp.store.folder import open_root
 from provider_mcp.store.paths import show
@@ -53,7 +53,7 @@ async def examine(live: bool) -> list[Check]:
     try:
         checks += [_folder("state folder", settings.state_dir, lambda: _state(services)), await _server(settings)]
         if live:
-            with tab_for("doctor"):
+            with current_call.set(CallUsage("doctor")):
                 checks += await _providers(services)
     finally:
         await services.close()

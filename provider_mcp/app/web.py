@@ -18,7 +18,7 @@ from provider_mcp.core.machine import release_free_memory
 from provider_mcp.core.models import MAX_REQUEST_BYTES
 from provider_mcp.core.settings import GOOGLE_KEY
 from provider_mcp.sources.registry import PROVIDERS
-from provider_mcp.state.standing import Quota
+from provider_mcp.state.standing import Quota, Standing
 from provider_mcp.state.usage import Usage
 from provider_mcp.tools.services import Services
 from provider_mcp.tools.toolbox import TOOLS, Toolbox
@@ -85,10 +85,10 @@ def health(toolbox: Toolbox) -> dict[str, Any]:
 
 def _provider_status(services: Services) -> dict[str, dict[str, str | int]]:
     """Each configured provider's last outcome and calls left, from the state folder alone."""
-    keys = services.settings.keys
+    keys, cache = services.settings.keys, services.network.cache
     of_cap = _google_cap(services.usage) if GOOGLE_KEY in keys else {}
     return {
-        name: services.network.standing(title, keys[variable]).summary() | (of_cap if variable == GOOGLE_KEY else {})
+        name: Standing(cache, title, keys[variable]).summary() | (of_cap if variable == GOOGLE_KEY else {})
         for name, (title, variable) in PROVIDERS.items()
         if variable in keys
     }

@@ -103,9 +103,6 @@ class Network:
         self._clients.append(client)
         return client
 
-    def standing(self, provider: str, key: str) -> Standing:
-        return Standing(self.cache, provider, key)
-
     async def close(self) -> None:
         for client in self._clients:
             await client.aclose()
@@ -116,7 +113,7 @@ class Upstream:
 
     def __init__(self, name: str, network: Network, key: str = "") -> None:
         self.name = name
-        self.standing = network.standing(name, key)
+        self.standing = Standing(network.cache, name, key)
         self._network = network
         self._slots = asyncio.Semaphore(CONNECTIONS)
         # A client for each request under way: a shared one would scan its whole pool at every step of each.

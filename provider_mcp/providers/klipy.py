@@ -38,21 +38,17 @@ class Gif(Reply):
 class Klipy:
     def __init__(self, key: str, network: Network) -> None:
         self._url = f"{BASE}/{quote(key, safe='')}/gifs/search"
-        self._upstream = Upstream("KLIPY", network, key)
-
-    @property
-    def warning(self) -> str | None:
-        return self._upstream.warning
+        self.upstream = Upstream("KLIPY", network, key)
 
     async def search(self, query: str, limit: int) -> list[Gif]:
         parameters = {"q": query, "per_page": limit, "content_filter": "high", "format_filter": "gif"}
-        return (await self._upstream.json(f"{self._url}?{urlencode(parameters)}", self._interpret))[:limit]
+        return (await self.upstream.json(f"{self._url}?{urlencode(parameters)}", self._interpret))[:limit]
 
     def _interpret(self, status: int, data: dict[str, Any]) -> list[Gif]:
         if status == 200 and data.get("result") is not False:
             page = data.get("data")
             items = page.get("data") if isinstance(page, dict) else None
-            return read_items(self._upstream, Gif, items, "malformed or hosted outside KLIPY")
+            return read_items(self.upstream, Gif, items, "malformed or hosted outside KLIPY")
         errors = data.get("errors")
         # A bad key is a 404 whose text can repeat the key, so that text is never passed on.
         if status == 401 or "API key" in str(errors):
@@ -63,4 +59,4 @@ class Klipy:
             raise Failing("KLIPY has blocked this server or its key (HTTP 403). Tell the operator.")
         if status == 422 and isinstance(errors, dict):
             raise Refusal(f"KLIPY rejected these parameters: {clean(', '.join(errors))}. Try a plainer query.")
-        raise self._upstream.unexpected(f"an error (HTTP {status})")
+        raise self.upstream.unexpected(f"an error (HTTP {status})")

@@ -46,13 +46,9 @@ class Catalog:
     def __init__(self, source: Source, key: str, network: Network) -> None:
         self._source, self._key = source, key
         self._provider, self._title = source.marks.provider, source.marks.title
-        self._upstream = Upstream(self._title, network, key)
+        self.upstream = Upstream(self._title, network, key)
         self._cache = network.cache
         self._flights: SingleFlight[Page] = SingleFlight()
-
-    @property
-    def warning(self) -> str | None:
-        return self._upstream.warning
 
     async def search(self, search: Search, limit: int, number: int) -> Found:
         if sieve := self._source.sieve(search):
@@ -89,7 +85,7 @@ class Catalog:
             if media := next((media for media in found if media.id == media_id), None):
                 return media
             if found:
-                raise self._upstream.unexpected("other media than was asked for")
+                raise self.upstream.unexpected("other media than was asked for")
             raise Refusal(f"{gone}. {_PICK_ANOTHER}")
 
         return await self._get(self._source.lookup(self._key, kind, media_id), read, gone)
@@ -146,7 +142,7 @@ class Catalog:
 
     def _read(self, kind: Medium, entries: Any) -> list[Media]:
         flaw = f"malformed or hosted outside {self._title}"
-        return [entry.media() for entry in read_items(self._upstream, self._source.entries[kind], entries, flaw)]
+        return [entry.media() for entry in read_items(self.upstream, self._source.entries[kind], entries, flaw)]
 
     async def _get[T](self, request: ApiRequest, read: Callable[[dict[str, Any]], T], gone: str = "") -> T:
         def interpret(status: int, reply: dict[str, Any]) -> T:
@@ -163,7 +159,7 @@ class Catalog:
                 raise Refusal(f"{gone} (HTTP {status}). {_PICK_ANOTHER}")
             raise Refusal(f"{self._title} rejected the request (HTTP {status}). Try a plainer query with no filters.")
 
-        return await self._upstream.json(
+        return await self.upstream.json(
             request.url,
             interpret,
             headers=request.headers,

@@ -1,4 +1,4 @@
-"""Stock of every source, behind one door: from a search to a token, and from a token to a file and its origin."""
+"""The stock of every source: its catalog to search, and for a selection its file and its origin."""
 
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -14,8 +14,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.settings import MIB, Settings
 from provider_mcp.core.text import megabytes
 from provider_mcp.providers.http import Network
-from provider_mcp.sources.addresses import identify
-from provider_mcp.sources.catalog import Catalog, Found
+from provider_mcp.sources.catalog import Catalog
 from provider_mcp.sources.hosts import MediaHosts
 from provider_mcp.sources.registry import SOURCES
 from provider_mcp.sources.selection import Selection, Selections
@@ -47,6 +46,8 @@ class _Allowance:
 
 
 class _Shelf(NamedTuple):
+    """A source that has its key."""
+
     source: Source
     catalog: Catalog
     hosts: MediaHosts
@@ -115,15 +116,8 @@ class Library:
             if (key := settings.keys.get(source.marks.key_variable))
         }
 
-    async def search(self, provider: str, search: Search, limit: int, page: int) -> Found:
-        return await self._shelf(provider).catalog.search(search, limit, page)
-
-    async def at_address(self, provider: str, query: str, expected: Medium) -> Found:
-        shelf = self._shelf(provider)
-        return await shelf.catalog.one(*identify(shelf.source, query, expected))
-
-    def warning(self, provider: str) -> str | None:
-        return self._shelf(provider).catalog.warning
+    def catalog(self, provider: str) -> Catalog:
+        return self._shelf(provider).catalog
 
     async def offer(self, selection: Selection, want: Want) -> Offer:
         shelf = self._shelf(selection.provider)

@@ -32,25 +32,16 @@ GATHER_SECONDS = 0.1  # Free requests within this time share one write.
 
 
 @dataclass
-class Tab:
-    """What one tool call has run up."""
+class CallUsage:
+    """What one tool call has used."""
 
     tool: str
     billed: int = 0
     left_of_cap: int | None = None  # Set when that is under a tenth.
 
 
-current_tab: ContextVar[Tab] = ContextVar("current_tab")
-
-
-@contextmanager
-def tab_for(tool: str) -> Iterator[None]:
-    """Counts under `tool` the requests made inside, and by the tasks started there."""
-    token = current_tab.set(Tab(tool))
-    try:
-        yield
-    finally:
-        current_tab.reset(token)
+# Requests are counted under it, also those of the tasks that the call starts.
+current_call: ContextVar[CallUsage] = ContextVar("current_call")
 
 
 class CountKey(NamedTuple):
@@ -75,20 +66,20 @@ class Usage:
         with self._unwritten_lock:
             if not self._unwritten:
                 asyncio.get_running_loop().call_later(GATHER_SECONDS, self._thread.submit, self._write_free)
-            self._unwritten[CountKey(today(), provider, _tab().tool, "")] += 1
+            self._unwritten[CountKey(today(), provider, _this_call().tool, "")] += 1
 
     @asynccontextmanager
     async def billed(self, provider: str, sku: str, unsent: tuple[type[Exception], ...]) -> AsyncIterator[None]:
         """Counts the request made inside, durably, or refuses it. An error in `unsent` takes the count back."""
-        tab, loop = _tab(), asyncio.get_running_loop()
-        entry = CountKey(today(), provider, tab.tool, sku)
+        call, loop = _this_call(), asyncio.get_running_loop()
+        entry = CountKey(today(), provider, call.tool, sku)
         left = self.google_cap - await loop.run_in_executor(self._thread, self._write_billed, entry, 1)
-        tab.left_of_cap = left if left * 10 < self.google_cap else None
-        tab.billed += 1
+        call.left_of_cap = left if left * 10 < self.google_cap else None
+        call.billed += 1
         try:
             yield
         except unsent:
-            tab.billed -= 1
+            call.billed -= 1
             await loop.run_in_executor(self._thread, self._write_billed, entry, -1)
             raise
 
@@ -181,8 +172,8 @@ def _format(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _tab() -> Tab:
-    return current_tab.get(None) or Tab("other")
+def _this_call() -> CallUsage:
+    return current_call.get(None) or CallUsage("other")
 
 
 def today() -> str:

@@ -7,7 +7,7 @@ from pydantic import Field
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.models import Model, Result
 from provider_mcp.providers.geocoding import Match
-from provider_mcp.state.usage import current_tab
+from provider_mcp.state.usage import current_call
 from provider_mcp.tools.arguments import Arguments, Language, Region, Words
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
@@ -16,11 +16,11 @@ MOST_RESULTS = 10
 
 
 def _if_several() -> int | None:
-    return billed if (billed := current_tab.get().billed) > 1 else None
+    return billed if (billed := current_call.get().billed) > 1 else None
 
 
 def _if_near_the_cap() -> str | None:
-    left = current_tab.get().left_of_cap
+    left = current_call.get().left_of_cap
     return None if left is None else f"Billed Google calls left until 00:00 UTC: {left}."
 
 

@@ -32,4 +32,4 @@ async def search_gif(given: Search, services: Services, progress: Progress) -> G
     gifs = await services.klipy.search(given.query, given.limit)
     results = [Gif(id=str(gif.id), title=gif.title or None, url=gif.url) for gif in gifs]
     note = "Link the URL, never download it; show the attribution." if gifs else "No match. Try other words."
-    return Gifs(count=len(results), results=results, note=note, warning=services.klipy.warning)
+    return Gifs(count=len(results), results=results, note=note, warning=services.klipy.upstream.warning)

@@ -12,7 +12,7 @@ from provider_mcp.core.models import MAX_RESULT_CHARACTERS, Model
 from provider_mcp.providers.place_search import LARGEST_PAGE, Choice, Picked, pick
 from provider_mcp.providers.places import PLACE_ID, Photo, Place
 from provider_mcp.providers.website_kind import WebsiteKind, website_kind
-from provider_mcp.state.usage import current_tab
+from provider_mcp.state.usage import current_call
 from provider_mcp.tools.arguments import Arguments, Language, Listed, Lower, Region, Words, on_text, shaped
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.geocoding import FromGoogle, Point
@@ -100,7 +100,7 @@ async def google_places_search(given: Search, services: Services, progress: Prog
         note=_note(picked, given),
     )
     if given.website_kinds:
-        found.billed_calls = current_tab.get().billed
+        found.billed_calls = current_call.get().billed
     return found
 
 

@@ -1,7 +1,6 @@
-"""The long-lived parts that tools work with, each made when first needed."""
+"""The long-lived parts that tools work with."""
 
 import asyncio
-from functools import cached_property
 
 from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, Settings
@@ -25,27 +24,18 @@ class Services:
         signing_key = load_signing_key(settings.state_dir)
         self.usage = Usage(settings.state_dir, settings.google_daily_calls)
         self.workers = Workers()
-        self._cache = Cache(settings.state_dir)
-        self.network = Network(self._cache, self.redactor, self.usage)
+        self.network = Network(Cache(settings.state_dir), self.redactor, self.usage)
         self.library = Library(settings, self.network, signing_key)
         self.search_sheets = asyncio.Semaphore(8)  # At once: each holds a descriptor for every picture.
         self.runtime = Runtime(settings, self.workers, self.library)
-
-    @cached_property
-    def places(self) -> Places:
-        return Places(self.settings.keys[GOOGLE_KEY], self.network)
-
-    @cached_property
-    def geocoding(self) -> Geocoding:
-        return Geocoding(self.settings.keys[GOOGLE_KEY], self.network)
-
-    @cached_property
-    def klipy(self) -> Klipy:
-        return Klipy(self.settings.keys[KLIPY_KEY], self.network)
+        # A provider with no key is never called, since its tools are not available.
+        self.places = Places(settings.keys.get(GOOGLE_KEY, ""), self.network)
+        self.geocoding = Geocoding(settings.keys.get(GOOGLE_KEY, ""), self.network)
+        self.klipy = Klipy(settings.keys.get(KLIPY_KEY, ""), self.network)
 
     async def close(self) -> None:
         await self.runtime.jobs.close()
         self.workers.close()
         await self.network.close()
-        self._cache.close()
+        self.network.cache.close()
         self.usage.close()

@@ -11,8 +11,8 @@ from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.models import Model, Result
 from provider_mcp.core.text import clean
 from provider_mcp.items.preview import search_sheet
-from provider_mcp.sources.addresses import is_address
-from provider_mcp.sources.catalog import Found
+from provider_mcp.sources.addresses import identify, is_address
+from provider_mcp.sources.catalog import Catalog, Found
 from provider_mcp.sources.registry import SOURCES
 from provider_mcp.sources.source import Search, Source
 from provider_mcp.store.records import Medium
@@ -108,8 +108,8 @@ class Offers(Result):
 
 async def _search(source: Source, kind: Medium, given: _Search, services: Services) -> Offers:
     give_up = asyncio.get_running_loop().time() + LOOKUP_SECONDS - 1
-    provider = source.marks.provider
-    found = await _find(provider, kind, given, services)
+    catalog = services.library.catalog(source.marks.provider)
+    found = await _find(source, catalog, kind, given)
     results = [
         {
             "downloadToken": services.library.selections.sign(selection),
@@ -123,7 +123,7 @@ async def _search(source: Source, kind: Medium, given: _Search, services: Servic
         for media, selection in found.items
     ]
     offers = Offers.model_validate({"results": results, "hasMore": found.has_more, "note": _note(found, given.page)})
-    offers.warning = services.library.warning(provider)
+    offers.warning = catalog.upstream.warning
     if given.preview and results:
         await _add_sheet(offers, found, services, give_up)
     if given.limit <= DEFAULT_LIMIT:
@@ -139,13 +139,13 @@ def _note(found: Found, page: int) -> str:
     return "No match. Try plainer English words (or set locale), or fewer filters."
 
 
-async def _find(provider: str, kind: Medium, given: _Search, services: Services) -> Found:
+async def _find(source: Source, catalog: Catalog, kind: Medium, given: _Search) -> Found:
     filters = {name: value for name in Search._fields[2:] if (value := getattr(given, name, None))}
     if not is_address(given.query):
-        return await services.library.search(provider, Search(kind, given.query, **filters), given.limit, given.page)
+        return await catalog.search(Search(kind, given.query, **filters), given.limit, given.page)
     if unused := [*filters, *["page"] * (given.page > 1)]:
         raise Refusal(f"An address names one item. Leave out {' and '.join(unused)}.")
-    return await services.library.at_address(provider, given.query, kind)
+    return await catalog.one(*identify(source, given.query, kind))
 
 
 def _shorten_alts(offers: Offers, budget: int) -> None:

@@ -14,7 +14,7 @@ from provider_mcp.core.errors import Refusal, describe, explain
 from provider_mcp.core.logs import log
 from provider_mcp.core.models import Result
 from provider_mcp.core.text import clean
-from provider_mcp.state.usage import tab_for
+from provider_mcp.state.usage import CallUsage, current_call
 from provider_mcp.tools import add_media, edits, geocoding, gifs, items, pages, pexels_media, places, site, stock_search
 from provider_mcp.tools.arguments import Arguments
 from provider_mcp.tools.definition import PROVIDER_KEYS, Tool
@@ -131,7 +131,7 @@ class Toolbox:
         under_way.add(deadline := asyncio.timeout(seconds))
         try:
             async with deadline:
-                with tab_for(tool.name):
+                with current_call.set(CallUsage(tool.name)):
                     return await tool.run(given, self.services, progress)
         except TimeoutError:
             if self._stopping:
