@@ -26,18 +26,16 @@ async def download(runtime: Runtime, token: str, slug: str, path: str, max_width
         def same(record: Record) -> bool:
             return record.origin_key == selection.stock_key and record.source_url in offer.urls and not record.recipe
 
-        earlier = await in_thread(installer.survey, project, parts, same)
-        if earlier:
+        if earlier := await in_thread(installer.earlier_install, project, parts, same):
             return earlier
         if selection.kind == "photo":
             runtime.workers.warm(decode.measure)
         with Staged(project, parts[:-1]) as staged:
             origin, found = await offer.fetch(staged.file, progress)
             if found != media_type:
-                ending = next(ending for ending in endings if content.MEDIA_TYPES[ending] == found)
                 raise Refusal(
                     f"{PROVIDERS[selection.provider].title} sent the type {found}, which does not match the extension. "
-                    f"Repeat the call with a relative_path that ends in {ending}."
+                    f"Repeat the call with a relative_path that ends in {content.SOURCE_ENDINGS[found]}."
                 )
             if selection.kind == "photo":
                 width, height = await runtime.workers.quick.run(decode.measure, staged.file)

@@ -1,16 +1,14 @@
 """Carries provenance over to a file, or a folder of files, made from recorded media."""
 
-from collections.abc import Iterator
-
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
-from provider_mcp.items.lineage import Lineage, is_folder
+from provider_mcp.items.lineage import Lineage, Parent, is_folder
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.site import origins
 from provider_mcp.site.origins import Examined
 from provider_mcp.store import content, paths
 from provider_mcp.store.folder import Folder
-from provider_mcp.store.installer import Same, add_records, new_record
+from provider_mcp.store.installer import add_records, new_record
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import open_project
 from provider_mcp.store.records import EDIT_TOOL, RECORDS, Record, Stored
@@ -28,25 +26,25 @@ async def record_edit(runtime: Runtime, slug: str, path: str, source_path: str) 
         files = await in_thread(_files_at, project, edited)
         lineage = await in_thread(Lineage, project, source, in_place=source == edited)
         lane = workers.quick if len(files) == 1 else workers.photos
-        seen = await lane.run(origins.examine, folder, [*files, *lineage.to_examine])
+        examined = await lane.run(origins.examine, folder, [*files, *lineage.to_examine])
 
-        def wanted() -> Iterator[tuple[Record, Same]]:
-            lineage.learn(seen[len(files) :])
-            for parts, file in zip(files, seen, strict=False):
-                for parent, derived_from in lineage.parents_of(parts, file):
-                    yield _inherit(parts, file, parent, derived_from, source)
+        def record_all() -> list[Stored]:
+            lineage.learn(examined[len(files) :])
+            records = [
+                _inherit(parts, file, parent, source)
+                for parts, file in zip(files, examined, strict=False)
+                for parent in lineage.parents_of(parts, file)
+            ]
+            return add_records(project, records)
 
-        return await in_thread(lambda: add_records(project, list(wanted())))
+        return await in_thread(record_all)
 
 
-def _inherit(
-    parts: Parts, file: Examined, parent: Record, derived_from: str | None, source: Parts
-) -> tuple[Record, Same]:
+def _inherit(parts: Parts, file: Examined, parent: Parent, source: Parts) -> Record:
     recipe = {"tool": EDIT_TOOL, "source": "/".join(source)}
-    if not derived_from:  # A parent in the old layout that is gone is known by its SHA-256 alone.
-        recipe["sourceSha256"] = parent.sha256
-    record = new_record(parent, parts, file.digests, derived_from=derived_from, recipe=recipe, look=file.look)
-    return record, lambda earlier: earlier.origin_key == parent.origin_key
+    if not parent.digest:  # A parent in the old layout that is gone is known by its SHA-256 alone.
+        recipe["sourceSha256"] = parent.record.sha256
+    return new_record(parent.record, parts, file.digests, derived_from=parent.digest, recipe=recipe, look=file.look)
 
 
 def _files_at(project: Folder, edited: Parts) -> list[Parts]:

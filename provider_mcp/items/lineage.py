@@ -5,7 +5,6 @@ A path or a date proves nothing, since files are moved over each other. They onl
 
 import stat
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from provider_mcp.core.errors import Refusal
@@ -144,9 +143,7 @@ def credits_of(records: Iterable[Record]) -> str:
 
 
 def is_folder(project: Folder, parts: Parts) -> bool:
-    with suppress(FileNotFoundError), project.descend(parts[:-1]) as parent:
-        return bool((entry := parent.stat(parts[-1])) and stat.S_ISDIR(entry.st_mode))
-    return False
+    return bool((entry := project.stat(*parts)) and stat.S_ISDIR(entry.st_mode))
 
 
 def _stocks(records: Iterable[Record]) -> frozenset[str]:

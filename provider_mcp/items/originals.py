@@ -1,6 +1,5 @@
 """An item's original: the kept bytes that it is cut from. They come from a provider, a file, or an earlier version."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -37,18 +36,13 @@ class Original:
 
 
 def kept_at(project: Folder, name: str | None) -> Parts | None:
-    for parts in ORIGINALS, PRIVATE:
-        with suppress(FileNotFoundError), project.descend(parts) as folder:
-            if name and folder.stat(name):
-                return (*parts, name)
-    return None
+    places = [(*ORIGINALS, name), (*PRIVATE, name)] if name else []
+    return next((place for place in places if project.stat(*place)), None)
 
 
 def predates_ignore_file(project: Folder) -> bool:
     """Whether the project has originals that 0.2.0 kept, which git would take whatever they say."""
-    with suppress(FileNotFoundError), project.descend(ORIGINALS) as folder:
-        return not folder.stat(IGNORE_FILE[-1])
-    return False
+    return bool(project.stat(*ORIGINALS)) and not project.stat(*IGNORE_FILE)
 
 
 def damaged(parts: Parts) -> Refusal:

@@ -36,7 +36,6 @@ SOURCE_ENDINGS = {
     for ending in (".jpg", ".png", ".webp", ".avif", ".heic", ".gif", ".svg", ".mp4", ".mov")
 }
 SOURCE_BYTES = {"photo": 100 * 2**20, "video": 2**30}  # At most.
-SOURCE_FORMATS = "JPEG, PNG, WebP, AVIF, HEIC, GIF, SVG, MP4 or MOV"
 DOWNLOADABLE = {"photo": (".jpg", ".jpeg", ".png", ".webp"), "video": (".mp4",)}
 _EXPORT_IT = {
     "application/pdf": "A PDF or Illustrator file. Export it as SVG or PNG.",

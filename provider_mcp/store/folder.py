@@ -5,7 +5,7 @@ import fcntl
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,7 @@ from provider_mcp.store.paths import Parts, show
 
 LOCK_WAIT_SECONDS = 10.0
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # Or a FIFO would hang the open.
 
 
 class Folder:
@@ -33,19 +34,14 @@ class Folder:
 
     def child(self, name: str) -> Folder:
         """Raises FileNotFoundError if it is absent, and Refusal if it is anything but a real folder."""
-        parts = (*self.parts, _single(name))
-        try:
-            fd = os.open(name, _FOLDER, dir_fd=self.fd)
-        except OSError as error:
-            if error.errno not in (errno.ENOTDIR, errno.ELOOP):
-                raise
-        else:
-            # gVisor follows a symlink here despite the flag, so the result is checked too.
-            with _closed_on_failure(fd):
-                if (entry := self.stat(name)) and os.path.samestat(entry, os.fstat(fd)):
-                    return Folder(fd, parts)
-            os.close(fd)
-        raise Refusal(f"{show(parts)} is a symlink or a file. Symlinks are never followed: make it a real folder.")
+        parts = (*self.parts, name)
+
+        def is_that_entry(opened: os.stat_result) -> bool:  # gVisor follows a symlink here despite the flag.
+            return bool((entry := self.stat(name)) and os.path.samestat(entry, opened))
+
+        if (fd := self._open(name, _FOLDER, is_that_entry)) is None:
+            raise Refusal(f"{show(parts)} is a symlink or a file. Symlinks are never followed: make it a real folder.")
+        return Folder(fd, parts)
 
     def descend(self, names: Parts, create: bool = False) -> Folder:
         folder = Folder(os.dup(self.fd), self.parts)
@@ -82,11 +78,14 @@ class Folder:
                 return self.descend(names[:length])
         return self.descend(())
 
-    def stat(self, name: str) -> os.stat_result | None:
-        try:
-            return os.stat(_single(name), dir_fd=self.fd, follow_symlinks=False)
-        except FileNotFoundError:
-            return None
+    def stat(self, *names: str) -> os.stat_result | None:
+        """None if the entry, or a folder on the way to it, is absent."""
+        with suppress(FileNotFoundError):
+            if len(names) == 1:
+                return os.stat(_single(names[0]), dir_fd=self.fd, follow_symlinks=False)
+            with self.descend(names[:-1]) as parent:
+                return parent.stat(names[-1])
+        return None
 
     def entries(self, most: int | None = None) -> list[os.DirEntry[str]]:
         with os.scandir(self.fd) as entries:
@@ -97,18 +96,25 @@ class Folder:
         if len(names) > 1:
             with self.descend(names[:-1]) as parent:
                 return parent.read(names[-1])
+        if (fd := self._open(names[0], _FILE, lambda opened: stat.S_ISREG(opened.st_mode))) is None:
+            raise Refusal(f"{show((*self.parts, *names))} is a symlink or a folder, not a file. Use another name.")
+        return open(fd, "rb")
+
+    def _open(self, name: str, flags: int, is_right_kind: Callable[[os.stat_result], bool]) -> int | None:
+        """A descriptor, or None if the entry is of another kind."""
         try:
-            # O_NONBLOCK, or a FIFO would hang the open.
-            fd = os.open(_single(names[0]), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.fd)
+            fd = os.open(_single(name), flags, dir_fd=self.fd)
         except OSError as error:
-            if error.errno not in (errno.ELOOP, errno.ENXIO):
-                raise
-        else:
-            with _closed_on_failure(fd):
-                if stat.S_ISREG(os.fstat(fd).st_mode):
-                    return open(fd, "rb")
-            os.close(fd)
-        raise Refusal(f"{show((*self.parts, *names))} is a symlink or a folder, not a file. Use another name.")
+            if error.errno in (errno.ENOTDIR, errno.ELOOP, errno.ENXIO):
+                return None
+            raise
+        is_right = False
+        try:
+            is_right = is_right_kind(os.fstat(fd))
+        finally:
+            if not is_right:
+                os.close(fd)
+        return fd if is_right else None
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -135,15 +141,6 @@ def _single(name: str) -> str:
     if "/" in name or name in ("", ".", ".."):
         raise ValueError("not a single name")
     return name
-
-
-@contextmanager
-def _closed_on_failure(fd: int) -> Iterator[None]:
-    try:
-        yield
-    except BaseException:
-        os.close(fd)
-        raise
 
 
 def open_root(root: Path) -> Folder:

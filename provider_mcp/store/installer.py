@@ -28,7 +28,7 @@ def new_record(origin: Origin, parts: Parts, digests: content.Digests, **facts: 
     )
 
 
-def installed(project: Folder, parts: Parts, same: Same) -> Stored | None:
+def _installed(project: Folder, parts: Parts, same: Same) -> Stored | None:
     """The record if this request's file is at `parts`; None if the name is free; else a refusal."""
     try:
         with project.read(*parts) as file:
@@ -53,18 +53,18 @@ def _recorded(project: Folder, path: str, digests: content.Digests, same: Same) 
     return None
 
 
-def survey(project: Folder, parts: Parts, same: Same) -> Stored | None:
-    """`installed`, at a moment when no install is half done. Clears staging leftovers."""
+def earlier_install(project: Folder, parts: Parts, same: Same) -> Stored | None:
+    """The record of this request's file if that is in place. Waits until no install is half done."""
     with project.locked():
         clear_leftovers(project)
-        return installed(project, parts, same)
+        return _installed(project, parts, same)
 
 
 def install(project: Folder, parts: Parts, staged: Staged, record: Record, same: Same) -> Stored:
     """Installs the file unless it is there already. A failure leaves neither it nor its record."""
     staged.sync()
     with transaction(project) as steps:
-        if earlier := installed(project, parts, same):
+        if earlier := _installed(project, parts, same):
             return earlier
         steps.refuse_taken([parts])
         stored = steps.record(record)
@@ -72,11 +72,13 @@ def install(project: Folder, parts: Parts, staged: Staged, record: Record, same:
         return stored
 
 
-def add_records(project: Folder, wanted: Sequence[tuple[Record, Same]]) -> list[Stored]:
-    """Gives files that are already in place those of `wanted` that they lack, or, on any failure, none of them."""
+def add_records(project: Folder, records: Sequence[Record]) -> list[Stored]:
+    """Records files that are already in place, unless they have a record of that origin. A failure adds none."""
     with transaction(project) as steps:
         clear_leftovers(project)
-        return [
-            _recorded(project, record.relative_path, record.digests, same) or steps.record(record)
-            for record, same in wanted
-        ]
+
+        def add(record: Record) -> Stored:
+            path, key = record.relative_path, record.origin_key
+            return _recorded(project, path, record.digests, lambda each: each.origin_key == key) or steps.record(record)
+
+        return [add(record) for record in records]

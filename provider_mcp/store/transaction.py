@@ -44,11 +44,10 @@ class Transaction:
 
     def write_once(self, parts: Parts, text: str) -> None:
         """Writes the file unless it exists."""
-        with self._project.nearest(parts[:-1]) as folder:
-            if folder.parts == parts[:-1] and folder.stat(parts[-1]):
-                folder.sync()
-                return
-        self.write(parts, text)
+        if self._project.stat(*parts):
+            sync_folder(self._project, parts[:-1])
+        else:
+            self.write(parts, text)
 
     def refuse_taken(self, paths: Iterable[Parts]) -> None:
         """Also refuses a name that differs from another only in letter case, since a Mac takes the two for one."""
