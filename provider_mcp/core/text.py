@@ -1,7 +1,7 @@
 """Bounded, inert text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 # Controls, direction overrides, lone surrogates, invisible tag characters and what XML forbids.
@@ -33,6 +33,10 @@ def site_address(written: str) -> str:
 
 def listed(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(map(clean, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def one_note(notes: Iterable[str | None]) -> str | None:
+    return " ".join(filter(None, notes)) or None
 
 
 def megabytes(count: int) -> str:

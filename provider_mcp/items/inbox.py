@@ -13,8 +13,9 @@ from provider_mcp.core.text import clean
 from provider_mcp.items.facts import Facts, Unusable
 from provider_mcp.items.history import all_histories
 from provider_mcp.items.runtime import Runtime
-from provider_mcp.items.sheets import Sheet, Tile, make_sheet
+from provider_mcp.items.sheets import Sheet, make_sheet
 from provider_mcp.items.sorting import examined
+from provider_mcp.media.cut import Tile
 from provider_mcp.store.folder import Folder
 from provider_mcp.store.paths import MAX_DEPTH, MAX_NAME_BYTES, Parts, show
 from provider_mcp.store.project import Project

@@ -9,7 +9,8 @@ from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items import remote
 from provider_mcp.items.runtime import Runtime
-from provider_mcp.items.sheets import Sheet, Tile, kept_sheet, make_sheet
+from provider_mcp.items.sheets import Sheet, kept_sheet, make_sheet
+from provider_mcp.media.cut import Tile
 from provider_mcp.sources.registry import PROVIDERS
 from provider_mcp.sources.selection import Selection
 from provider_mcp.workers.mailbox import memory_file

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from blake3 import blake3
 
@@ -14,6 +14,7 @@ from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.remote import sheet
 from provider_mcp.items.runtime import Runtime
+from provider_mcp.media.cut import Tile
 from provider_mcp.store.folder import Folder, open_root
 from provider_mcp.store.staging import Staged, clear_leftovers
 
@@ -28,19 +29,11 @@ class Sheet(NamedTuple):
     missing: list[int]  # The numbers that show no picture.
 
 
-class Tile(NamedTuple):
-    caption: str
-    pictures: Sequence[BinaryIO]  # One, or a video's three.
-    remark: str = ""  # What is wrong with it, or why it cannot be shown.
-
-
 async def make_sheet(runtime: Runtime, tiles: Sequence[Tile], subject: str = "") -> Sheet:
     """A whole sheet can be had again by its `subject`."""
     root = _parent(runtime)
     with open_root(root) as projects:
-        pictures = (file for tile in tiles for file in tile.pictures)
-        captions = [(tile.caption, len(tile.pictures), tile.remark) for tile in tiles]
-        jpeg, missing = await runtime.workers.quick.run(sheet.compose, *pictures, captions=captions)
+        jpeg, missing = await runtime.workers.quick.run(sheet.compose, tiles)
         name = _name(subject.encode() if subject and not missing else jpeg)
         await in_thread(_save, projects, name, jpeg)
     return Sheet(root / FOLDER / name, jpeg, missing)

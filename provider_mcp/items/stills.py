@@ -11,7 +11,7 @@ from PIL import Image
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.facts import Facts, Unusable
 from provider_mcp.media import animation, artwork, mp4, sharpness, video
-from provider_mcp.media.decode import Picture
+from provider_mcp.media.decode import Picture, flattened
 from provider_mcp.media.plan import Size
 from provider_mcp.media.svg import Svg
 from provider_mcp.store import content
@@ -62,8 +62,7 @@ def _still(image: Image.Image) -> bytes:
 
 
 def _miniature(image: Image.Image) -> bytes:
-    small = _square(image, _MINIATURE_SIDE).convert("RGBA")
-    opaque = Image.alpha_composite(Image.new("RGBA", small.size, "grey"), small).convert("RGB")
+    opaque = flattened(_square(image, _MINIATURE_SIDE).convert("RGBA"), "grey")
     opaque.save(output := io.BytesIO(), "JPEG", quality=97)
     return output.getvalue()
 

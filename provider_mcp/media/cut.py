@@ -1,7 +1,8 @@
-"""What is asked of the media workers, and what they answer. Items store these, so the fields are a format."""
+"""What is asked of the media workers, and what they answer. Items store all but `Tile`, so fields are a format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import BinaryIO, Literal, NamedTuple
 
 Role = Literal["hero", "content", "card", "social", "scrub", "portrait", "logo", "icon"]
 Format = Literal["avif", "webp"]
@@ -60,3 +61,11 @@ class Rendered:
 
     def of(self, slot: Slot) -> list[Rendition]:
         return [file for file in self.files if file.slot == slot]
+
+
+class Tile(NamedTuple):
+    """An entry of a contact sheet."""
+
+    caption: str
+    pictures: Sequence[BinaryIO]  # One, or a video's three.
+    remark: str = ""  # What is wrong with it, or why it cannot be shown.

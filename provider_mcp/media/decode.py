@@ -84,10 +84,10 @@ def measure(file: BinaryIO) -> Size:
     return picture.size
 
 
-def flattened(image: Image.Image) -> Image.Image:
+def flattened(image: Image.Image, ground: str | tuple[int, int, int] = "white") -> Image.Image:
     if image.mode != "RGBA":
         return image
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    return Image.alpha_composite(Image.new("RGBA", image.size, ground), image).convert("RGB")
 
 
 def pixel_edges(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:

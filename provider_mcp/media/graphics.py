@@ -8,6 +8,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.core.text import one_note
 from provider_mcp.media import animation, artwork, icons, logo, photo
 from provider_mcp.media.artwork import Artwork
 from provider_mcp.media.cut import Cut, Rendered, Rendition
@@ -33,7 +34,7 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes, is_
         files = icons.write(art, outputs, xmp, may_trim=cut.crop != artwork.WHOLE)
     else:
         files = [_logo(art, outputs[0], cut, xmp)]
-    return Rendered(tuple(files), note=photo.one_note(art.notes))
+    return Rendered(tuple(files), note=one_note(art.notes))
 
 
 def _logo(art: Artwork, output: BinaryIO, cut: Cut, xmp: bytes) -> Rendition:
@@ -69,11 +70,11 @@ def _illustration(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: 
     if cut.role == "content" and not (cut.aspect or cut.format == "webp" or isinstance(cut.phone_aspect, tuple)):
         outputs[0].write(svg.written(xmp))
         size = fitted(svg.size, _ILLUSTRATION, enlarge=False)
-        return Rendered((Rendition(".svg", "main", *size),), cut.focus, note=photo.one_note(notes))
+        return Rendered((Rendition(".svg", "main", *size),), cut.focus, note=one_note(notes))
     notes += _ready_to_draw(svg)
     svg.draw(_DRAWN).save(drawn := io.BytesIO(), "PNG", compress_level=1)
     rendered = photo.cut(drawn, outputs, replace(cut, crop=None, rotate=None), xmp)
-    return replace(rendered, note=photo.one_note([*notes, rendered.note]))
+    return replace(rendered, note=one_note([*notes, rendered.note]))
 
 
 def _ready_to_draw(svg: Svg) -> list[str]:

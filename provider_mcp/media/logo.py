@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image, ImageChops, ImageFilter
 
+from provider_mcp.media.decode import flattened
 from provider_mcp.media.plan import Box, Size, fitted
 from provider_mcp.media.subject import shrunk
 
@@ -43,9 +44,7 @@ def whole(image: Image.Image, size: Size) -> Image.Image:
 
 def made_visible(image: Image.Image) -> Image.Image:
     """Lays one that was made for a dark page on a dark ground."""
-    if not is_for_dark_pages(image):
-        return image
-    return Image.alpha_composite(Image.new("RGBA", image.size, DARK), image).convert("RGB")
+    return flattened(image, DARK) if is_for_dark_pages(image) else image
 
 
 def is_for_dark_pages(image: Image.Image) -> bool:

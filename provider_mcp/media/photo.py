@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from PIL import Image
 
+from provider_mcp.core.text import one_note
 from provider_mcp.media import animation, encode, framing, headline, logo, plan, portrait
 from provider_mcp.media.cut import Cut, Rendered, Rendition, Slot
 from provider_mcp.media.decode import Picture
@@ -55,10 +56,6 @@ def cut(source: BinaryIO, outputs: Sequence[BinaryIO], cut: Cut, xmp: bytes) -> 
     text = headline.advice(scenes["main"], scenes.get("phone", scenes["main"]), position)
     notes += [_softness(crops), None if cut.focus else _lost_faces(faces, boxes)]
     return Rendered(files, position, text, note=one_note(notes))
-
-
-def one_note(notes: Sequence[str | None]) -> str | None:
-    return " ".join(filter(None, notes)) or None
 
 
 def _write(

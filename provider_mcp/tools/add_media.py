@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, ValidationError, WrapValidator, mode
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.errors import describe
 from provider_mcp.core.models import Model, Result
-from provider_mcp.core.text import clean, listed
+from provider_mcp.core.text import clean, listed, one_note
 from provider_mcp.items import presentation
 from provider_mcp.items.add import Added, add
 from provider_mcp.items.item import Item, name_in, plain_name, words_of
@@ -208,7 +208,7 @@ def _outcome(name: str, request: Request, added: Added, given: Add, layout: Layo
         outcome.credit_html = presentation.credit_markup(version, given.markup)
         if version.kind == "social" and not (given.site_url or layout.url):
             notes.append("og:image must be absolute: give site_url.")
-    outcome.note = " ".join(filter(None, notes)) or None
+    outcome.note = one_note(notes)
     return outcome
 
 

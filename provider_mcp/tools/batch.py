@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import PrivateAttr
 
 from provider_mcp.core.models import Model, Result
+from provider_mcp.core.text import one_note
 
 
 class Batch[T: Model](Result):
@@ -19,7 +20,7 @@ class Batch[T: Model](Result):
     @classmethod
     def of(cls, items: Sequence[Any], notes: Sequence[str]) -> Batch[T]:
         """Each item has an `error`, or None."""
-        batch = cls(items=list(items), note=" ".join(notes) or None)
+        batch = cls(items=list(items), note=one_note(notes))
         batch._errors = [item.error for item in items if item.error]
         return batch
 

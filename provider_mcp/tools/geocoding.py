@@ -6,6 +6,7 @@ from pydantic import Field
 
 from provider_mcp.core.concurrency import Progress
 from provider_mcp.core.models import Model, Result
+from provider_mcp.core.text import one_note
 from provider_mcp.providers.geocoding import Match
 from provider_mcp.state.usage import current_call
 from provider_mcp.tools.arguments import Arguments, Language, Region, Words
@@ -73,7 +74,7 @@ def _addresses(matches: list[Match]) -> Addresses:
         "A partialMatch is Google's guess: check it.": any(result.partial_match for result in results),
         f"Shortened to the best {MOST_RESULTS} of {len(matches)}.": len(matches) > MOST_RESULTS,
     }
-    return Addresses(results=results, note=" ".join(note for note, applies in notes.items() if applies) or None)
+    return Addresses(results=results, note=one_note(note for note, applies in notes.items() if applies))
 
 
 class Forward(Arguments):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from provider_mcp.core.concurrency import in_thread
 from provider_mcp.core.models import MAX_RESULT_CHARACTERS, Model
+from provider_mcp.core.text import one_note
 from provider_mcp.items import inbox, sorting
 from provider_mcp.items.facts import Facts, Unusable
 from provider_mcp.items.runtime import Runtime
@@ -112,7 +113,7 @@ def _note(end: int, total: int) -> str | None:
     notes = [f"There are {total}: skip {end} for the next."] if end < total else []
     if total > COMPARED_AT_ONCE:
         notes.append(f"Duplicates are sought only within each {COMPARED_AT_ONCE} files.")
-    return " ".join(notes) or None
+    return one_note(notes)
 
 
 def _remark(file: SourceFile, on_sheet: Sequence[SourceFile]) -> str:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal, describe
 from provider_mcp.core.models import Model, Result
-from provider_mcp.core.text import clean, listed
+from provider_mcp.core.text import clean, listed, one_note
 from provider_mcp.items import inbox, presentation
 from provider_mcp.items.history import History, all_histories
 from provider_mcp.items.item import plain_name
@@ -100,7 +100,7 @@ async def _items(given: ListRequest, runtime: Runtime, project: Project) -> Item
     result = Items(
         items=[_described(history, version, uses, in_full=bool(given.name)) for history, version in shown],
         removed=first(removed, _MOST_NAMES) or None,
-        note=" ".join(notes).strip() or None,
+        note=one_note(notes),
     )
     shown = shown[: result.fit(given.skip, len(found))]
     if given.preview and shown:
@@ -175,7 +175,7 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
                 outcome.status, outcome.error = "failed", f"Error: {describe(failure)}"
                 continue
             gone[name] = outcome, versions
-            outcome.note = " ".join(_removal_notes(project, versions, sharers, given.forget)) or None
+            outcome.note = one_note(_removal_notes(project, versions, sharers, given.forget))
         files = [(name, ending) for name in gone for each in gone[name][1] for ending in (ADDRESS, *each.digests)]
         try:
             uses = await find_uses(runtime, project, files)
@@ -183,7 +183,7 @@ async def site_remove_media(given: Removal, services: Services, progress: Progre
             return Batch[Removed].of(outcomes, [f"Which pages use the removed files is not known: {refusal}"])
     for name, (outcome, _) in gone.items():
         outcome.still_used_on = first(uses.of(name), _PAGES_OF_ONE)
-    notes = [uses.note] if uses.note else []
+    notes = [uses.note]
     if any(version.credits_owed for _, versions in gone.values() for version in versions):
         notes.append("Their credits must go too: site_update_pages or site_media_credits gives those that are left.")
     return Batch[Removed].of(outcomes, notes)

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from provider_mcp.demo.simulator import footage
 from provider_mcp.items import inbox
+from provider_mcp.media.cut import Tile
 from provider_mcp.media.sheet import compose
 from provider_mcp.tools import inbox as listing
 from tests.support.clients import SLUG
@@ -210,7 +211,7 @@ async def test_a_file_in_use_names_its_items(tools):
 
 def test_a_tile_that_fails_keeps_its_name_and_says_why():
     def drawn(caption, reason):
-        jpeg, missing = compose(io.BytesIO(), captions=[(caption, 1, reason)])
+        jpeg, missing = compose([Tile(caption, [io.BytesIO()], reason)])
         assert missing == [1]
         assert red_share(Image.open(io.BytesIO(jpeg)), 1) > 0.3
         return jpeg
