@@ -15,7 +15,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.output import command_output
 from provider_mcp.core.settings import load_settings
 from provider_mcp.sources.registry import KEY_VARIABLES
-lazy from entrypoint.workspace import Workspace
+lazy from entrypoint.workspace import Workspace  # So that the frequent health check stays light.
 
 app = App(name="workspace-entrypoint", help="Run and look after the workspace.", version=__version__)
 members = App(name="members", help="Choose who may open the plugin page.")
@@ -25,8 +25,6 @@ app.command(members)
 @app.command
 def run() -> None:
     """Run the MCP server, the OpenClaw gateway and the status port, until SIGTERM or a failure."""
-    # Imported here, so that the frequent health check stays light.
-
     settings = load_settings(KEY_VARIABLES)
     logs.configure(settings)
     logging.getLogger("entrypoint").setLevel(logs.log.level)

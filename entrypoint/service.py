@@ -27,7 +27,11 @@ NOTICE_SECONDS = 7
 
 
 class Service:
-    """Times are seconds: to answer at first, to answer before it shows as silent, to stay silent, and to end."""
+    """Times are in seconds.
+
+    The child has `startup` for its first answer. It shows as silent after `patience` without one, is given up after
+    `silence`, and has `grace` to end.
+    """
 
     def __init__(
         self, name: str, command: Command, *, startup: float = math.inf, patience: float, silence: float, grace: float

@@ -57,7 +57,6 @@ def serve(*, stdio: bool = False) -> None:
     Args:
         stdio: Speak MCP on standard input and output instead.
     """
-
     gc.disable()  # Start-up makes many objects and no garbage.
     toolbox = _toolbox("info")
     from provider_mcp.app import server, web  # Not lazy, so that its objects are frozen too.
@@ -78,7 +77,6 @@ def call(tool: str, arguments: Annotated[str, Parameter(allow_leading_hyphen=Tru
         tool: Its name, such as pexels_search_photos.
         arguments: A JSON object, or - to read one from standard input.
     """
-
     given = parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
     reply = asyncio.run(call_once(_toolbox("warning", one_call=True), tool, given))
     print(reply.text)
@@ -92,7 +90,6 @@ def doctor(*, live: bool = False) -> int:
     Args:
         live: Also make the cheapest real call to each provider. One, to Geocoding, is billed.
     """
-
     checks = asyncio.run(examine(live))
     for check in checks:
         print(f"{check.state:5} {check.subject}: {check.detail}")
@@ -107,7 +104,6 @@ def usage(*, month: str | None = None, json: bool = False) -> None:
         month: As YYYY-MM; the present one unless given.
         json: Print them as JSON.
     """
-
     result = usage_of(_settings(), month)
     print(result.compact() if json else result.report())
 
@@ -133,7 +129,6 @@ def update(
         undo: Put back the pages of the last update that changed any.
         json: Print the result as JSON.
     """
-
     given = {"project_slug": slug, "site_url": site_url, "adopt": adopt, "dry_run": dry_run, "undo": undo}
     reply = asyncio.run(call_once(_toolbox("warning", one_call=True), "site_update_pages", given))
     if reply.is_error:
@@ -162,7 +157,6 @@ def audit(
         ignore: A pattern of URLs that the host serves, such as /api/*. May be repeated.
         json: Print the findings as JSON.
     """
-
     settings = _settings()
     keys = settings.keys.values()
     try:
@@ -193,7 +187,6 @@ def credits(
         directory: The project's folder that is published; the layout's build or site unless given.
         format: The form to print them in; html unless given.
     """
-
     path = _settings().project_path(slug)
     result = credits_for(project_path=path, directory=directory, format=format)
     print(result.compact() if format == "json" else result.credits)
@@ -208,7 +201,6 @@ def demo(folder: Path | None = None, /) -> None:
     Args:
         folder: Where to put it; a new temporary folder unless given.
     """
-
     asyncio.run(run_demo(folder))
 
 

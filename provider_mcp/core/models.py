@@ -21,7 +21,7 @@ class Model(BaseModel):
 class Result(Model):
     """What a tool answers."""
 
-    listing: ClassVar[str] = "results"  # The dotted path of the list that gives way to the size limit.
+    listing: ClassVar[str] = "results"  # The dotted path of the list to shorten at the size limit.
     how_to_get_the_rest: ClassVar[str] = "Ask for fewer."
 
     jpeg: bytes | None = Field(default=None, exclude=True)  # A picture, for clients that can show one.

@@ -14,7 +14,7 @@ from provider_mcp.items.history import History
 from provider_mcp.items.item import Item, name_in
 from provider_mcp.items.originals import kept_at
 from provider_mcp.items.remote import animation
-from provider_mcp.items.render import Staging, render
+from provider_mcp.items.render import Draft, render
 from provider_mcp.items.request import Input, Request
 from provider_mcp.items.resolve import find_source, resolve
 from provider_mcp.items.runtime import ItemWork, Runtime
@@ -25,14 +25,14 @@ from provider_mcp.store.project import Project, open_project
 from provider_mcp.store.records import Medium
 from provider_mcp.store.staging import clear_leftovers
 
-Check = Callable[[Version, Staging], None]  # It sees new files before they are committed, and may raise to drop them.
+Check = Callable[[Version, Draft], None]  # It sees new files before they are committed, and may raise to drop them.
 
 
 class Added(NamedTuple):
     version: Version  # With the words that were asked for, which only a replacement stores.
     credit_inside: str  # What the metadata of a file with no record gives as its credit.
     replaced: Version | None = None
-    outdated: Uses | None = None  # Of the old files that are gone, or have another shape now.
+    outdated: Uses | None = None  # The uses of old files that are gone, or have another shape now.
     undo: str | None = None  # The source that brings back the picture that was swapped out.
 
 
@@ -65,25 +65,25 @@ async def _add(work: ItemWork, request: Request, claimed: dict[Item, Request], c
     credit_inside = xmp.credit_in(source.file) if source.file and not source.records else ""
 
     if current and history.is_live(current) and not request.replace:
-        staging = await _lost_files(work, request, source, decision, history, current)
-        if check and staging:
-            check(current, staging)
-        await in_thread(commit, history, current, staging, old=current, may_take_away=False)
+        draft = await _lost_files(work, request, source, decision, history, current)
+        if check and draft:
+            check(current, draft)
+        await in_thread(commit, history, current, draft, old=current, may_take_away=False)
         words = {name: value for name, value in request.arguments.items() if name in ("alt", "sizes")}
         return Added(current.model_copy(update=words), credit_inside)
 
     if current and is_satisfied_by(current, request, source, decision) and history.is_whole(current):
-        version, staging = current, None
+        version, draft = current, None
     else:
-        version, staging = await render(work, request, source, decision, current)
+        version, draft = await render(work, request, source, decision, current)
         if check:
-            check(version, staging)
+            check(version, draft)
     alt = version.alt if decision.alt is None else decision.alt
     version = version.model_copy(update={"alt": alt, "sizes": decision.sizes})
     # A repeated replacement tells of the one before it again, since the first answer may never have been seen.
     replaced = history.predecessor(version) if version == current and request.replace else current
     outdated = await _outdated_uses(work, item.name, replaced, version) if replaced else None
-    await in_thread(commit, history, version, staging, old=current, may_take_away=request.replace)
+    await in_thread(commit, history, version, draft, old=current, may_take_away=request.replace)
     return Added(version, credit_inside, replaced, outdated, _undo(history, replaced, version))
 
 
@@ -106,7 +106,7 @@ async def _medium(work: ItemWork, request: Request, source: Input, history: Hist
 
 async def _lost_files(
     work: ItemWork, request: Request, source: Input, decision: Decision, history: History, current: Version
-) -> Staging | None:
+) -> Draft | None:
     """Without `replace`, an item that exists only gets back the files that it has lost."""
     if not is_satisfied_by(current, request, source, decision):
         raise Refusal(
@@ -115,14 +115,14 @@ async def _lost_files(
         )
     if not (lost := history.missing(current)):
         return None
-    made, staging = await render(work, request, source, decision, current)
+    made, draft = await render(work, request, source, decision, current)
     if any(made.digests.get(ending) != current.digests[ending] for ending in lost):
         raise Refusal(f"{request.name} has lost files that this release would cut differently. Add replace: true.")
-    return staging
+    return draft
 
 
 def _settled_history(project: Project, name: str) -> History:
-    """At a moment when no change is half done."""
+    """Reads it under the lock, so that no change is half done."""
     with project.locked():
         clear_leftovers(project)
         return History(project, name)

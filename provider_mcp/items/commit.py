@@ -3,7 +3,7 @@
 from provider_mcp.core.errors import Refusal
 from provider_mcp.items.history import History
 from provider_mcp.items.originals import IGNORE_FILE, PRIVATE, damaged, kept_at
-from provider_mcp.items.render import Staging
+from provider_mcp.items.render import Draft
 from provider_mcp.items.version import Version
 from provider_mcp.store import content
 from provider_mcp.store.paths import show
@@ -16,12 +16,10 @@ class ChangedMeanwhile(Refusal):
     """The item is no longer as it was when the new version was decided."""
 
 
-def commit(
-    seen: History, version: Version, staging: Staging | None, *, old: Version | None, may_take_away: bool
-) -> None:
-    """Puts `version` in the place of `old`, if all is still as it was `seen`. Without `staging` no file is new."""
-    project, files = seen.project, staging.files if staging else {}
-    for staged in filter(None, (*files.values(), staging and staging.original.staged)):
+def commit(seen: History, version: Version, draft: Draft | None, *, old: Version | None, may_take_away: bool) -> None:
+    """Puts `version` in the place of `old`, if all is still as it was `seen`. Without `draft` no file is new."""
+    project, files = seen.project, draft.files if draft else {}
+    for staged in filter(None, (*files.values(), draft and draft.original.staged)):
         staged.sync()
     with transaction(project) as steps:
         history = History(project, seen.name)
@@ -42,8 +40,8 @@ def commit(
             path = show(history.file(min(mixed)))
             raise Refusal(f"{path} is of another version of this item. Add replace: true to overwrite it.")
         steps.refuse_taken(new)
-        if staging:
-            _keep(project, steps, staging)
+        if draft:
+            _keep(project, steps, draft)
         history.sync()
         if missing or superseded or versions != history.present:
             history.append(steps, versions)
@@ -51,20 +49,20 @@ def commit(
         steps.supersede({history.file(ending): (ours[ending].stat, files.get(ending)) for ending in superseded})
 
 
-def _keep(project: Project, steps: Transaction, staging: Staging) -> None:
+def _keep(project: Project, steps: Transaction, draft: Draft) -> None:
     """Writes the records, and then the original unless it is kept already."""
-    path, staged = staging.original_path, staging.original.staged
+    path, staged = draft.original_path, draft.original.staged
     is_kept = kept_at(project, path[-1]) == path
     if is_kept:
         with project.read(*path) as kept:
-            if staged and content.fast_digest(kept) != staging.original.digests.blake3:
+            if staged and content.fast_digest(kept) != draft.original.digests.blake3:
                 raise damaged(path)
         sync_folder(project, path[:-1])
     elif not staged:
         raise ChangedMeanwhile("Another call forgot this original meanwhile. Repeat this one.")
-    for record in staging.records:
+    for record in draft.records:
         steps.record(record)
-    steps.write_once(IGNORE_FILE, "\n".join(f"/{name}" for name in (f"{PRIVATE[-1]}/", *staging.located_before)))
+    steps.write_once(IGNORE_FILE, "\n".join(f"/{name}" for name in (f"{PRIVATE[-1]}/", *draft.located_before)))
     if path[-1].endswith(".svg"):  # Or git might change its line ends, and so its digest.
         steps.write_once((*ORIGINALS, ".gitattributes"), "*.svg -text")
     if staged and not is_kept:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from provider_mcp.media import graphics, photo, traits, video
 from provider_mcp.media.cut import Cut, Rendered
@@ -12,13 +12,16 @@ from provider_mcp.store.project import open_project
 from provider_mcp.store.records import ORIGINALS
 
 
+class Cuttings(NamedTuple):
+    rendered: Rendered
+    looks: dict[str, str | None]  # Of each crop, by the ending of its narrowest file.
+    original_look: str | None
+    has_location: bool  # Whether the original says where it was taken.
+
+
 def files(
     original: BinaryIO, outputs: Sequence[BinaryIO], is_video: bool, cut: Cut, credit: str, xmp: bytes, needs_look: bool
-) -> tuple[Rendered, dict[str, str | None], bool]:
-    """What was written, the look of each crop by its ending, and whether the original says where it was taken.
-
-    With `needs_look`, the original's own look has the ending "".
-    """
+) -> Cuttings:
     media_type = content.sniff(original)
     if is_video:
         rendered = video.cut(original, outputs, cut, credit, xmp)
@@ -26,12 +29,12 @@ def files(
         rendered = graphics.cut(original, outputs, cut, xmp, media_type == content.SVG)
     else:
         rendered = photo.cut(original, outputs, cut, xmp)
-    looks = {"": look_of(original)} if needs_look else {}
+    looks = {}
     for narrowest, *_ in filter(None, (rendered.of("main"), rendered.of("phone"), rendered.of("poster"))):
         output = outputs[rendered.files.index(narrowest)]
         output.flush()
         looks[narrowest.ending] = look_of(output)
-    return rendered, looks, _has_location(original)
+    return Cuttings(rendered, looks, look_of(original) if needs_look else None, _has_location(original))
 
 
 def located_originals(project_path: Path) -> list[str]:

@@ -165,7 +165,7 @@ def version_named(project: Project, written: str, kind: Kind | None = None) -> V
 
 
 def all_histories(project: Project) -> tuple[list[History], list[Refusal]]:
-    """In the order of their names, also of removed items; and what kept others from being read."""
+    """The histories by name, those of removed items included, and the faults that kept others from being read."""
     names, histories, faults = first_release.names(project), [], []
     for folder in entry_folders(project):
         try:

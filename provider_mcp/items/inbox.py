@@ -128,7 +128,7 @@ def names_by_digest(project: Project) -> dict[str, list[str]]:
 
 
 async def sheet_of(runtime: Runtime, project: Folder, entries: Sequence[tuple[str, Parts | None]]) -> Sheet:
-    """Of captions and files. One that cannot be shown has the reason on its tile."""
+    """Each entry is a caption and a file. One that cannot be shown has the reason on its tile."""
     found = await examined(runtime, project, [parts for _, parts in entries if parts])
     gone = Unusable("Its files are gone or have changed.")
     shown = [(caption, found[parts] if parts else gone, "") for caption, parts in entries]

@@ -9,7 +9,7 @@ from provider_mcp.core.errors import Refusal
 
 MAX_UNDER_WAY = 240
 WORK_SECONDS = 3600.0
-KEPT_SECONDS = 600.0  # For a failure that no call was there to see.
+KEPT_SECONDS = 600.0  # How long a failure is kept if no call was there to see it.
 
 
 class Jobs:

@@ -34,7 +34,7 @@ class Parent(NamedTuple):
 
 
 class Lineage:
-    """For the files of one call. `to_examine` is the source, where only its look can tell what it is."""
+    """For the files of one call. `to_examine` holds the source if that has no record, so that its look must tell."""
 
     def __init__(self, project: Project, source: Parts, in_place: bool) -> None:
         self._project, self._source = project, source
@@ -42,47 +42,47 @@ class Lineage:
         self._named = [] if in_place else self._resolve()
 
     def learn(self, examined: Sequence[Examined]) -> None:
-        for _, _, (closest, tied, _) in examined:
-            self._named = [] if tied else self._whole(closest)
+        """Takes what was found of `to_examine`."""
+        for source in examined:
+            self._named = [] if source.resemblance.tied else self._parents_in(source.resemblance.closest)
 
     def parents_of(self, parts: Parts, file: Examined) -> list[Parent]:
         """One for each origin: a collage has several."""
         recorded = usable_records(self._project, file.digests)
         closest, tied, resembled = file.resemblance
-        if recorded and not any(
-            record.is_edit for record in recorded
-        ):  # These tools made the file, so its bytes settle it.
-            closest, tied, resembled = recorded, False, _stocks(recorded)
-        named = _stocks(parent.record for parent in self._named)
-        in_edits = _stocks(record for record in recorded if record.is_edit)
+        # These tools made the file, so its bytes settle it.
+        if recorded and not any(record.is_edit for record in recorded):
+            closest, tied, resembled = recorded, False, _origin_keys(recorded)
+        named = _origin_keys(parent.record for parent in self._named)
+        in_edits = _origin_keys(record for record in recorded if record.is_edit)
         strangers = [record for record in closest if record.origin_key not in in_edits]
         if named and strangers and named.isdisjoint(resembled):
             raise self._mistaken(parts, strangers)
 
         # A killed call may have recorded only part of a collage, so the look still counts once there are records.
-        settled = not tied and _stocks(recorded) | named <= _stocks(closest)
-        parents = (self._whole(closest) if settled else []) + self._named or _as_parents(recorded)
+        settled = not tied and _origin_keys(recorded) | named <= _origin_keys(closest)
+        parents = (self._parents_in(closest) if settled else []) + self._named or _as_parents(recorded)
         if not parents:
             raise self._unsettled(parts, closest)
-        by_stock = {parent.record.origin_key: parent for parent in parents}
-        return [by_stock[stock] for stock in sorted(by_stock)]
+        by_origin = {parent.record.origin_key: parent for parent in parents}
+        return [by_origin[key] for key in sorted(by_origin)]
 
     def _resolve(self) -> list[Parent]:
         """The source may be a record, a file, an item's name, or a folder, which leaves it to each file's look."""
         source = self._source
         if is_folder(self._project, source):
-            return self._item()
+            return self._of_item()
         try:
             if source[: len(RECORDS)] == RECORDS:
                 with self._project.descend(source[:-1]) as folder:
                     stored = read_record(folder, source[-1])
                 if isinstance(stored, Damaged):
                     raise stored.refusal()
-                return self._whole([stored.record])
+                return self._parents_in([stored.record])
             with self._project.read(*source) as file:
                 digests = content.digests(file)
         except FileNotFoundError:
-            if not (parents := self._item()) and not self._once_at(source):
+            if not (parents := self._of_item()) and not self._once_at(source):
                 raise Refusal(
                     f"{show(source)} is neither a file nor an item. Give source_path as a path from the project's "
                     "folder, or as a name from site_list_media."
@@ -92,14 +92,14 @@ class Lineage:
             self.to_examine.append(source)
         return [Parent(record, digests.blake3) for record in records]
 
-    def _item(self) -> list[Parent]:
+    def _of_item(self) -> list[Parent]:
         if not (version := version_named(self._project, "/".join(self._source))):
             return []
         records = usable_records(self._project, next(iter(version.digests.values())))
         return [Parent(record, version.original_digest or record.blake3) for record in records]
 
-    def _whole(self, records: Iterable[Record]) -> list[Parent]:
-        """With the other records of the same files."""
+    def _parents_in(self, records: Iterable[Record]) -> list[Parent]:
+        """Every origin that the files of these records have."""
         files = dict.fromkeys(record.digests for record in records)
         return _as_parents(record for digests in files for record in usable_records(self._project, digests))
 
@@ -132,7 +132,7 @@ class Lineage:
             together = [stored.record for stored in sound]
             words = credits_of(together) or "the owner's picture"
             choices.setdefault(
-                _stocks(together),
+                _origin_keys(together),
                 f"{show(sound[0].parts)} ({words}, at {clean(record.page_url or record.relative_path)})",
             )
         return "; ".join(list(choices.values())[:_MOST_NAMED])
@@ -146,7 +146,7 @@ def is_folder(project: Folder, parts: Parts) -> bool:
     return bool((entry := project.stat(*parts)) and stat.S_ISDIR(entry.st_mode))
 
 
-def _stocks(records: Iterable[Record]) -> frozenset[str]:
+def _origin_keys(records: Iterable[Record]) -> frozenset[str]:
     return frozenset(record.origin_key for record in records)
 
 

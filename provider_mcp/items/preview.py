@@ -40,7 +40,7 @@ async def contact_sheet(
             own.append(failure)
 
     async def gather(selection: Selection, held: ExitStack) -> Tile:
-        """With its pictures as far as they can be had."""
+        """The selection's tile, with those of its pictures that could be fetched."""
         own: list[Refusal] = []
         caption, files = "", [held.enter_context(memory_file())]
         try:

@@ -27,7 +27,9 @@ _CLIP_FILES = 3
 _FORMATS = {"mp4": "h264", "jpg": "jpeg"}  # Where a recipe's word is not the extension.
 
 
-class Staging(NamedTuple):
+class Draft(NamedTuple):
+    """All that a commit needs to write for a new version."""
+
     files: Mapping[str, Staged]  # By ending.
     records: Sequence[Record]
     original: Original
@@ -35,9 +37,12 @@ class Staging(NamedTuple):
     located_before: Sequence[str]  # The originals from 0.2.0 that say where they were taken.
 
 
+Staging = Draft
+
+
 async def render(
     work: ItemWork, request: Request, source: Input, decision: Decision, current: Version | None
-) -> tuple[Version, Staging]:
+) -> tuple[Version, Draft]:
     """`current` is the version that the pages may still be written for."""
     name, layout, workers = request.name, work.project.layout, work.runtime.workers
     folder, is_video = file_of(layout, name, "")[:-1], source.medium == "video"
@@ -45,7 +50,7 @@ async def render(
     original = await originals.obtain(work, request, source)
     origins = credited(original.origins, decision.credit)
     outputs = [work.stage(folder) for _ in range(_CLIP_FILES if is_video else plan.MOST_FILES)]
-    rendered, looks, has_location = await (workers.videos if is_video else workers.photos).run(
+    rendered, looks, original_look, has_location = await (workers.videos if is_video else workers.photos).run(
         cutting.files,
         original.file,
         [each.file for each in outputs],
@@ -72,14 +77,14 @@ async def render(
         digests={ending: each.blake3 for ending, each in digests.items()},
     )
     path = originals.kept_at(work.project, original.name) or (*(PRIVATE if has_location else ORIGINALS), original.name)
-    records = [new_record(origin, path, original.digests, look=looks.get("")) for origin in original.origins]
+    records = [new_record(origin, path, original.digests, look=original_look) for origin in original.origins]
     for file in version.files:
         facts = dict(_facts_of(name, version, file), look=looks.get(file.ending))
         place = file_of(layout, name, file.ending)
         records += [new_record(origin, place, digests[file.ending], **facts) for origin in origins]
     is_old = originals.predates_ignore_file(work.project)
     located_before = await workers.photos.run(cutting.located_originals, work.project.path) if is_old else []
-    return version, Staging(files, records, original, path, located_before)
+    return version, Draft(files, records, original, path, located_before)
 
 
 def _facts_of(name: str, version: Version, file: Rendition) -> dict[str, object]:

@@ -37,8 +37,8 @@ class Request:
 class Input:
     medium: Medium
     original: str | None = None  # The name that its bytes are kept under. None before a download, and for 0.1.0.
-    stock_key: str | None = None  # If it is as a provider sends it.
-    records: Sequence[Record] = ()  # Of its bytes.
+    stock_key: str | None = None  # Set if these are the bytes that a provider sends.
+    records: Sequence[Record] = ()  # The records of its bytes.
     file: BinaryIO | None = None  # If the request names a file.
     earlier: Version | None = None  # The last version that showed it, which may be another item's.
     is_named: bool = False  # Whether the request names that version, as hero or hero#2.

@@ -30,7 +30,7 @@ class Sheet(NamedTuple):
 
 
 async def make_sheet(runtime: Runtime, tiles: Sequence[Tile], subject: str = "") -> Sheet:
-    """A whole sheet can be had again by its `subject`."""
+    """If no picture is missing, `kept_sheet` finds the sheet again by its `subject`."""
     root = _parent(runtime)
     with open_root(root) as projects:
         jpeg, missing = await runtime.workers.quick.run(sheet.compose, tiles)

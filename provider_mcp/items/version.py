@@ -15,7 +15,7 @@ Ending = Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]  # What follows the it
 
 class Version(Model):
     original: Annotated[str, Field(pattern=r"^[0-9a-f]{64}\.\w{3,4}$")] | None = None  # 0.1.0 kept none.
-    stock_key: str | None = Field(None, alias="stock")  # If the original is as a provider sent it.
+    stock_key: str | None = Field(None, alias="stock")  # Set if the original is as a provider sent it.
     origins: list[Origin] = Field(min_length=1)  # A collage has several.
     cut: Cut
     alt: str = ""

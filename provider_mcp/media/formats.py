@@ -78,7 +78,6 @@ def _identified(file: BinaryIO) -> Image.Image:
     if file.read(12)[8:] == b"avif":
         file.seek(0)
         return Image.open(io.BytesIO(_with_one_property_table(file.read())), formats=["AVIF"])
-
     file.seek(0)
     return HeifImageFile(file)  # type: ignore[no-untyped-call]
 

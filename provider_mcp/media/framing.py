@@ -29,14 +29,14 @@ def frame(source: Size, crops: dict[Slot, Crop], subject: Subject | Focus) -> Fr
 
 
 def _around_focus(focus: float, lengths: dict[Slot, float]) -> tuple[dict[Slot, float], float]:
-    starts = {slot: _within(focus - length / 2, 1 - length) for slot, length in lengths.items()}
+    starts = {slot: _clamped(focus - length / 2, 1 - length) for slot, length in lengths.items()}
     return starts, (focus - starts["main"]) / lengths["main"]
 
 
 def _around_subject(subject: Subject, axis: Axis, lengths: dict[Slot, float]) -> tuple[dict[Slot, float], float]:
     main, seen = subject.place(axis, lengths["main"]), _SEEN * min(lengths.values())
     core = subject.place(axis, seen)
-    position = _within((core - main) / (lengths["main"] - seen), 1)
+    position = _clamped((core - main) / (lengths["main"] - seen), 1)
     if not subject.faces and abs(position - 0.5) < _NEAR_THE_MIDDLE:
         position = 0.5
     starts = dict.fromkeys(lengths, main)
@@ -46,5 +46,5 @@ def _around_subject(subject: Subject, axis: Axis, lengths: dict[Slot, float]) ->
     return starts, position
 
 
-def _within(value: float, most: float) -> float:
+def _clamped(value: float, most: float) -> float:
     return min(max(value, 0), most)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from PIL import Image, ImageOps
 
 from provider_mcp.media.landmarks import Atlas, Landmarks, landmarks_of
-from provider_mcp.media.likeness import Box, compare
+from provider_mcp.media.likeness import Rectangle, compare
 from provider_mcp.media.look import unpacked
 
 _MIN_SHARE, _MOST, _WHOLE = 0.05, 0.55, 0.85  # Of a known picture's area.
@@ -30,12 +30,12 @@ class Match(NamedTuple):
     number: int  # Of the known picture.
     makers: frozenset[str]
     score: float
-    box: Box
+    box: Rectangle
     share: float  # How much of the known picture the copy shows.
     is_declared: bool
 
     def covers(self, other: Match) -> bool:
-        return self.box.within(other.box).area >= 0.9 * other.box.area
+        return self.box.intersection(other.box).area >= 0.9 * other.box.area
 
     def beats(self, other: Match) -> bool:
         """Explains the same part of the copy better; or as well, with fewer makers or on a user's word."""
@@ -46,7 +46,7 @@ class Match(NamedTuple):
         return (self.covers(other) or other.covers(self)) and self.makers.isdisjoint(other.makers)
 
 
-class Finding(NamedTuple):
+class Matches(NamedTuple):
     matches: list[Match]  # The closest first.
     best: list[Match]  # Those that no other beats.
     tied: bool  # Two of the best claim the same part for different makers.
@@ -65,11 +65,11 @@ class Gallery:
         self._known = [_Ready(number, each, *ready) for number, each, ready in prepared if ready]
         self._atlas = Atlas([each.landmarks for each in self._known]) if self._known else None
 
-    def find(self, picture: Image.Image) -> Finding:
+    def find(self, picture: Image.Image) -> Matches:
         found = (match for ready, match in self._matches(picture) if self._counts(picture, ready, match))
         matches = sorted(found, key=lambda match: -match.score)
         best = [match for match in matches if not any(other.beats(match) for other in matches)]
-        return Finding(matches, best, any(first.rivals(second) for first, second in combinations(best, 2)))
+        return Matches(matches, best, any(first.rivals(second) for first, second in combinations(best, 2)))
 
     def _counts(self, picture: Image.Image, ready: _Ready, match: Match) -> bool:
         """A part of a composite counts only if the stock can be seen in that part."""

@@ -26,7 +26,7 @@ class Placement(NamedTuple):
     down: float
 
 
-class Box(NamedTuple):
+class Rectangle(NamedTuple):
     left: float
     top: float
     right: float
@@ -36,23 +36,23 @@ class Box(NamedTuple):
     def area(self) -> float:
         return max(0, self.right - self.left) * max(0, self.bottom - self.top)
 
-    def within(self, other: Box) -> Box:
-        return Box(*map(max, self[:2], other[:2], strict=True), *map(min, self[2:], other[2:], strict=True))
+    def intersection(self, other: Rectangle) -> Rectangle:
+        return Rectangle(*map(max, self[:2], other[:2], strict=True), *map(min, self[2:], other[2:], strict=True))
 
-    def mirrored(self, width: int) -> Box:
+    def mirrored(self, width: int) -> Rectangle:
         return self._replace(left=width - self.right, right=width - self.left)
 
 
 class Likeness(NamedTuple):
     score: float  # 1 for the same detail, about 0 for strangers.
-    box: Box  # The part of the copy that was compared.
+    box: Rectangle  # The part of the copy that was compared.
     share: float  # How much of the known picture that is.
 
 
 class _Overlap(NamedTuple):
     """The fine detail of what both pictures show. It is blank where something covers the copy."""
 
-    box: Box
+    box: Rectangle
     ours: Floats
     theirs: Floats
     covered: float
@@ -107,8 +107,10 @@ def _gaussian(length: int, sigma: float) -> Floats:
 def _overlap(copy: Image.Image, known: Image.Image, at: Placement, pixels: int) -> _Overlap | None:
     if min(at.across, at.down) <= 0:
         return None
-    reach = Box(-at.x / at.across, -at.y / at.down, (known.width - at.x) / at.across, (known.height - at.y) / at.down)
-    box = reach.within(Box(0, 0, *copy.size))
+    reach = Rectangle(
+        -at.x / at.across, -at.y / at.down, (known.width - at.x) / at.across, (known.height - at.y) / at.down
+    )
+    box = reach.intersection(Rectangle(0, 0, *copy.size))
     scale = min(1, at.across, at.down, math.sqrt(pixels / max(1, box.area)))
     size = round((box.right - box.left) * scale), round((box.bottom - box.top) * scale)
     if min(size) < 6:

@@ -73,7 +73,6 @@ def converted(image: Image.Image, info: Mapping[Any, Any], tags: Tags | None) ->
 
 def _table(tags: Tags) -> ImageFilter.Color3DLUT:
     """The one that clips get, so that a phone's HDR photos and videos match."""
-
     steps = np.linspace(0, 1, _TABLE_STEPS)
     signal = np.stack(np.meshgrid(steps, steps, steps, indexing="ij")[::-1], axis=-1)
     shown = to_srgb(signal, *tags) if tags.peak_nits else to_srgb(signal, tags.primaries, tags.transfer)

@@ -13,8 +13,8 @@ from provider_mcp.media.plan import Box, Span
 
 Axis = Literal[0, 1]  # Across, down.
 Values = NDArray[np.float64]
-# Pixels to look at. A glance is enough for a position; the close look is for small faces, when a look finds nobody.
-_GLANCE, _LOOK, _CLOSE_LOOK = 80_000, 170_000, 500_000
+# Pixels to search. The coarse size is enough for a position. The fine one finds faces that the usual missed.
+_COARSE, _USUAL, _FINE = 80_000, 170_000, 500_000
 _HEAD = (0.3, 0.3), (0.55, 0.2)  # Room before and after a face for hair, ears and chin, in its widths and heights.
 _BYSTANDER = 0.15  # Of the main face's area.
 _GRID_PIXELS = 6000
@@ -25,10 +25,10 @@ class Subject:
     """The faces, the main one first; without any, how much each point stands out. Of a clip, in all its `images`."""
 
     def __init__(self, *images: Image.Image, closely: bool) -> None:
-        small = [shrunk(image, _LOOK if closely else _GLANCE) for image in images]
+        small = [shrunk(image, _USUAL if closely else _COARSE) for image in images]
         found = [face for image in small for face in _faces(image, 0.6)]
         if closely and not found:
-            found = [face for image in images for face in _faces(shrunk(image, _CLOSE_LOOK), 0.8)]
+            found = [face for image in images for face in _faces(shrunk(image, _FINE), 0.8)]
         found.sort(key=_prominence, reverse=True)
         self.faces = [face for face in found if _prominence(face) >= _BYSTANDER * _prominence(found[0])]
         self._interest = None if found else np.sum([_interest(image) for image in small], axis=0)
@@ -113,7 +113,7 @@ def _interest(image: Image.Image) -> Values:
 
 def detail(image: Image.Image) -> Image.Image:
     """How far each point of a small grey copy is from its neighbours."""
-    grey = shrunk(image, _LOOK).convert("L")
+    grey = shrunk(image, _USUAL).convert("L")
     return ImageChops.difference(grey, grey.filter(ImageFilter.BoxBlur(2)))
 
 

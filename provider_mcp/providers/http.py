@@ -25,7 +25,7 @@ from provider_mcp.state.usage import Usage
 
 REQUEST_SECONDS = 18.0  # One API request with its retries.
 CONNECT_SECONDS = 5.0
-SILENCE_SECONDS = 10.0  # Without a byte, before a free attempt is given up. A billed one gets all the time there is.
+SILENCE_SECONDS = 10.0  # A free attempt is given up after this long without a byte. A billed one is not.
 ATTEMPTS = 3
 BACKOFF_SECONDS = 0.25
 PAUSE_SECONDS = 60

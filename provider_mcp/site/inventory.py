@@ -28,8 +28,8 @@ class Media:
     path: str
     holds: str  # Its real media type.
     records: list[Record] = field(default_factory=list)  # Of these bytes.
-    resembles: list[Record] = field(default_factory=list)  # Where there are none.
-    replaced: list[Stored] = field(default_factory=list)  # Where there are none: those of other bytes at this path.
+    resembles: list[Record] = field(default_factory=list)  # If it has no record: those of what it looks like.
+    replaced: list[Stored] = field(default_factory=list)  # If it has no record: those of other bytes at this path.
 
     @property
     def is_binary(self) -> bool:

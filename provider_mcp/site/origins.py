@@ -13,14 +13,7 @@ from provider_mcp.store import content
 from provider_mcp.store.content import Digests
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.project import Project, open_project
-from provider_mcp.store.records import (
-    Origin,
-    Record,
-    is_at,
-    not_overruled,
-    sound_records,
-    stock_origins,
-)
+from provider_mcp.store.records import Origin, Record, is_at, not_overruled, sound_records, stock_origins
 lazy from provider_mcp.media import look
 lazy from provider_mcp.media.gallery import Gallery, Known
 
@@ -28,7 +21,7 @@ lazy from provider_mcp.media.gallery import Gallery, Known
 class Resemblance(NamedTuple):
     closest: Sequence[Record] = ()  # One for each origin that the picture shows, the owner's pictures among them.
     tied: bool = False  # Some of those look the same, so the picture may show only one of them.
-    stocks: frozenset[str] = frozenset()  # Also the origins that a closer one beat.
+    origin_keys: frozenset[str] = frozenset()  # Of all that it resembles, also those that a closer one beat.
 
 
 class Examined(NamedTuple):
@@ -76,8 +69,8 @@ class Origins:
         gallery, files = self._gallery
         matches, best, tied = gallery.find(thumbnail)
         closest = {record.origin_key: record for match in reversed(best) for record in files[match.number]}
-        stocks = frozenset(stock for match in matches for stock in match.makers)
-        return Resemblance([closest[stock] for stock in sorted(closest)], tied, stocks)
+        keys = frozenset(key for match in matches for key in match.makers)
+        return Resemblance([closest[key] for key in sorted(closest)], tied, keys)
 
     @cached_property
     def _gallery(self) -> tuple[Gallery, list[list[Record]]]:

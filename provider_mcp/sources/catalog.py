@@ -76,8 +76,7 @@ class Catalog:
         return await self.look_up(kind, media_id), ""
 
     async def look_up(self, kind: Medium, media_id: int) -> Media:
-        """Never from the cache."""
-
+        """Always asks the provider, and never the cache."""
         gone = f"{self._title} no longer has this {kind}"
 
         def read(reply: dict[str, Any]) -> Media:

@@ -17,7 +17,7 @@ from provider_mcp.sources.source import File, Source
 
 MAX_REDIRECTS = 3
 DOWNLOAD_SECONDS = 45.0  # One file, with its retries. The wait for a turn is for the caller to bound.
-VIDEO_TRANSFERS = 4  # At once. On a fast link uvloop buffers up to 8 MB for each.
+VIDEO_TRANSFERS = 4  # The most at once. On a fast link uvloop buffers up to 8 MB for each.
 
 
 class MediaHosts:

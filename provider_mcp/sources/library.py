@@ -27,7 +27,7 @@ _TALLEST_ORIGINAL = 1440  # For a portrait, 720x1280 is as sharp as a landscape'
 
 
 class Want(NamedTuple):
-    width: Callable[[int, int], int] | int  # Or what gives it, from the media's full width and height.
+    width: Callable[[int, int], int] | int  # A function gets the media's full width and height.
     media_type: str | None = None  # None asks for an original to cut from, which need not keep within `width`.
 
 

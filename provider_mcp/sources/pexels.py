@@ -11,17 +11,7 @@ from pydantic import AliasPath, BeforeValidator, Field, OnErrorOmit
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.core.text import clean
 from provider_mcp.providers.replies import Maybe, Pixels, Reply, Sentence
-from provider_mcp.sources.source import (
-    ApiRequest,
-    CreatorName,
-    File,
-    Hit,
-    Media,
-    MediaId,
-    Search,
-    Seconds,
-    Source,
-)
+from provider_mcp.sources.source import ApiRequest, CreatorName, File, Hit, Media, MediaId, Search, Seconds, Source
 from provider_mcp.store.records import Medium, Named
 
 PEXELS_KEY = "PEXELS_API_KEY"

@@ -12,17 +12,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.marks import StockMarks
 from provider_mcp.core.text import clean
 from provider_mcp.providers.replies import Maybe, Pixels, Reply
-from provider_mcp.sources.source import (
-    ApiRequest,
-    CreatorName,
-    File,
-    Hit,
-    Media,
-    MediaId,
-    Search,
-    Seconds,
-    Source,
-)
+from provider_mcp.sources.source import ApiRequest, CreatorName, File, Hit, Media, MediaId, Search, Seconds, Source
 from provider_mcp.store.records import Medium, Named
 
 PIXABAY_KEY = "PIXABAY_API_KEY"

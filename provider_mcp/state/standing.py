@@ -56,7 +56,7 @@ class Standing:
 
     @property
     def pause(self) -> Pause | None:
-        """The one in force."""
+        """None unless one is in force."""
         values = self._get("pause")
         return Pause(*values) if values and values[0] > time.time() else None
 

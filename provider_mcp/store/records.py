@@ -75,7 +75,7 @@ class Origin(Model):
 
     @property
     def origin(self) -> Origin:
-        """Of a record, these fields alone."""
+        """A copy without the further fields that a record has."""
         return Origin(**{name: getattr(self, name) for name in Origin.model_fields})
 
     @property
@@ -100,7 +100,7 @@ class Record(Origin):
     derived_from: Digest | None = None
     recipe: Recipe | None = None
     trimmed_to_seconds: float | None = None
-    look: str | None = None  # By which a resized, converted or cropped copy is known.
+    look: str | None = None  # A resized, converted or cropped copy is known by this.
 
     @property
     def digests(self) -> Digests:

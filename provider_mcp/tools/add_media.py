@@ -38,7 +38,7 @@ from provider_mcp.tools.batch import Batch
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
 
-WAIT_SECONDS = 50.0  # Short of the call's deadline, so that every item is reported.
+WAIT_SECONDS = 50.0  # Less than the call's deadline, so that every item is reported.
 MOST_OBLONG = 10
 _NOT_ARGUMENTS = {"name", "download_token", "source", "replace", "own"}  # A Request has fields of its own for these.
 

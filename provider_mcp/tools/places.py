@@ -76,14 +76,14 @@ class Search(Arguments):
     result_seed: str | None = Field(None, max_length=200, description="Any text: a repeatable shuffle")
 
 
-class Found(FromGoogle):
+class SearchResult(FromGoogle):
     results: list[Summary]
     next_page_token: str | None
     note: str | None
 
 
 @tool("Search businesses and places", "googlePlaces")
-async def google_places_search(given: Search, services: Services, progress: Progress) -> Found:
+async def google_places_search(given: Search, services: Services, progress: Progress) -> SearchResult:
     """Find local businesses (restaurants, shops, trades) on Google Maps by name or kind, with address,
     rating and whether each has its own website. Each call is billed."""
     request = {
@@ -94,7 +94,7 @@ async def google_places_search(given: Search, services: Services, progress: Prog
         "languageCode": given.language_code,
     }
     picked = await pick(services.places, services.network.cache, request, _choice(given), given.page_token)
-    found = Found(
+    found = SearchResult(
         results=[Summary.model_validate(_summary(place)) for place in picked.places],
         next_page_token=picked.token,
         note=_note(picked, given),
@@ -155,7 +155,7 @@ class Full(Summary):
     photos: list[PhotoEntry] | None
 
 
-class Described(FromGoogle):
+class DetailsResult(FromGoogle):
     listing = "place.photos"
     how_to_get_the_rest = "The others are named by the next indexes."
 
@@ -164,7 +164,7 @@ class Described(FromGoogle):
 
 
 @tool("Get a business's details", "googlePlaces")
-async def google_place_details(given: Details, services: Services, progress: Progress) -> Described:
+async def google_place_details(given: Details, services: Services, progress: Progress) -> DetailsResult:
     """Opening hours, phone numbers, address, website, location, directions link and photo list of one
     Google Maps place, for checking facts. Each call is billed."""
     place = await services.places.details(given.place_id, given.language_code)
@@ -190,7 +190,7 @@ async def google_place_details(given: Details, services: Services, progress: Pro
     note = "For checking facts: publish what the owner confirms; store only the id and links."
     if place.moved_place_id:
         note = "This business has moved: call again with movedPlaceId."
-    return Described(place=Full.model_validate(full), note=note)
+    return DetailsResult(place=Full.model_validate(full), note=note)
 
 
 class PhotoRequest(Arguments):

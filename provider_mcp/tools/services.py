@@ -26,7 +26,7 @@ class Services:
         self.workers = Workers()
         self.network = Network(Cache(settings.state_dir), self.redactor, self.usage)
         self.library = Library(settings, self.network, signing_key)
-        self.search_sheets = asyncio.Semaphore(8)  # At once: each holds a descriptor for every picture.
+        self.search_sheets = asyncio.Semaphore(8)  # Each sheet under way holds a descriptor for every picture.
         self.runtime = Runtime(settings, self.workers, self.library)
         # A provider with no key is never called, since its tools are not available.
         self.places = Places(settings.keys.get(GOOGLE_KEY, ""), self.network)

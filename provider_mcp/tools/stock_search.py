@@ -86,7 +86,7 @@ class VideoSearch(_Search):
     max_duration_seconds: int | None = Field(None, ge=1)
 
 
-class Offer(Model):
+class ListedStock(Model):
     n: int | None = None  # Its number on the sheet.
     download_token: str
     alt: str | None
@@ -97,16 +97,16 @@ class Offer(Model):
     page_url: str
 
 
-class Offers(Result):
+class SearchResult(Result):
     sheet: str | None = None
     unavailable: list[int] | None = None
-    results: list[Offer]
+    results: list[ListedStock]
     has_more: bool
     note: str
     warning: str | None = None
 
 
-async def _search(source: Source, kind: Medium, given: _Search, services: Services) -> Offers:
+async def _search(source: Source, kind: Medium, given: _Search, services: Services) -> SearchResult:
     give_up = asyncio.get_running_loop().time() + LOOKUP_SECONDS - 1
     catalog = services.library.catalog(source.marks.provider)
     found = await _find(source, catalog, kind, given)
@@ -122,13 +122,15 @@ async def _search(source: Source, kind: Medium, given: _Search, services: Servic
         }
         for media, selection in found.items
     ]
-    offers = Offers.model_validate({"results": results, "hasMore": found.has_more, "note": _note(found, given.page)})
-    offers.warning = catalog.upstream.warning
+    result = SearchResult.model_validate(
+        {"results": results, "hasMore": found.has_more, "note": _note(found, given.page)}
+    )
+    result.warning = catalog.upstream.warning
     if given.preview and results:
-        await _add_sheet(offers, found, services, give_up)
+        await _add_sheet(result, found, services, give_up)
     if given.limit <= DEFAULT_LIMIT:
-        _shorten_alts(offers, BUDGETS[kind])
-    return offers
+        _shorten_alts(result, BUDGETS[kind])
+    return result
 
 
 def _note(found: Found, page: int) -> str:
@@ -148,32 +150,32 @@ async def _find(source: Source, catalog: Catalog, kind: Medium, given: _Search) 
     return await catalog.one(*identify(source, given.query, kind))
 
 
-def _shorten_alts(offers: Offers, budget: int) -> None:
+def _shorten_alts(result: SearchResult, budget: int) -> None:
     """The longest first, as far as the budget needs. Adding an item still uses its whole text."""
     for most in range(180, 20, -10):
-        if len(offers.compact()) <= budget:
+        if len(result.compact()) <= budget:
             return
-        for offer in offers.results:
-            offer.alt = offer.alt and clean(offer.alt, most)
+        for each in result.results:
+            each.alt = each.alt and clean(each.alt, most)
 
 
-async def _add_sheet(offers: Offers, found: Found, services: Services, give_up: float) -> None:
+async def _add_sheet(result: SearchResult, found: Found, services: Services, give_up: float) -> None:
     """The results stand without it, so a failure is told beside them."""
     try:
         async with asyncio.timeout_at(give_up), services.search_sheets:
             sheet = await search_sheet(services.runtime, [each for _, each in found.items])
     except TimeoutError:
-        offers.note += " No sheet: it timed out. Repeat the call for one."
+        result.note += " No sheet: it timed out. Repeat the call for one."
     except (Refusal, OSError) as error:
-        offers.note += f" No sheet: {describe(error)}"
+        result.note += f" No sheet: {describe(error)}"
     else:
-        offers.sheet, offers.jpeg, offers.unavailable = str(sheet.path), sheet.jpeg, sheet.missing or None
-        for number, offer in enumerate(offers.results, start=1):
-            offer.n, offer.alt = number, offer.alt and clean(offer.alt, ALT_BESIDE_A_SHEET)
+        result.sheet, result.jpeg, result.unavailable = str(sheet.path), sheet.jpeg, sheet.missing or None
+        for number, each in enumerate(result.results, start=1):
+            each.n, each.alt = number, each.alt and clean(each.alt, ALT_BESIDE_A_SHEET)
 
 
 def _tool(source: Source, kind: Medium, arguments: type[_Search], what: str) -> Tool:
-    async def run(given: _Search, services: Services, progress: Progress) -> Offers:
+    async def run(given: _Search, services: Services, progress: Progress) -> SearchResult:
         return await _search(source, kind, given, services)
 
     return Tool(

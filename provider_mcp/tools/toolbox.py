@@ -43,14 +43,14 @@ TOOLS = {
 }
 # Calls under way at once. Each provider is counted apart, so that a slow one crowds out no other.
 MAX_FILE_CALLS, MAX_LOOKUPS = 48, 256
-ADDED_BY_CLIENTS = {"toolCallId"}  # By n8n.
+ADDED_BY_CLIENTS = {"toolCallId"}  # n8n adds this one.
 
 
 class Reply(NamedTuple):
     text: str
     is_error: bool = False
     jpeg: bytes | None = None
-    failed: bool = False  # In part.
+    failed: bool = False  # Whether a part of the work failed, though the call did not.
 
 
 def unknown_tool(known: Iterable[str]) -> Refusal:
