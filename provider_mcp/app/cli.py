@@ -129,6 +129,7 @@ def update(
         undo: Put back the pages of the last update that changed any.
         json: Print the result as JSON.
     """
+    _settings().project_path(slug)  # Its refusal names the command's arguments, and the tool's would not.
     given = {"project_slug": slug, "site_url": site_url, "adopt": adopt, "dry_run": dry_run, "undo": undo}
     reply = asyncio.run(call_once(_toolbox("warning", one_call=True), "site_update_pages", given))
     if reply.is_error:

@@ -69,7 +69,7 @@ def refuse_unknown_layout(project: Folder) -> None:
     for evidence, lines in (
         ("public", 'site = "public" and, if the site is built, build = "dist" (or the folder that the build writes)'),
         ("static", 'site = "static" and, if the site is built, build = "build" (or the folder that the build writes)'),
-        ("index.html", 'site = "."'),
+        ("index.html", 'site = "." and, if the upload leaves them out, exclude = ["/.git", "/.neural-labs"]'),
     ):
         if project.stat(evidence):
             raise Refusal(f"The project has {evidence} and no site/ folder. Write {FILE} beside it, with: {lines}")

@@ -38,6 +38,7 @@ async def test_a_token_from_the_server_works_in_call_and_the_gate_commands_follo
     [
         (("call", "search_gif", '{"query": "a"}'), "KLIPY_API_KEY"),
         (("call", "site_media_audit"), "project_slug is required"),
+        (("update", "--adopt"), "or --project FOLDER"),
         (("call", "site_media_audit", "{'a': 1}"), "not JSON"),
         (("call", "site_media_audit", "[]"), "one JSON object"),
         (("audit", "absent"), "does not exist"),
