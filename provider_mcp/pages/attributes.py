@@ -12,7 +12,7 @@ from provider_mcp.pages.catalog import KnownItem, Shape
 from provider_mcp.pages.merging import WORDS, in_proportion
 from provider_mcp.pages.page import Edit, Page
 from provider_mcp.pages.reading.nodes import Tag
-from provider_mcp.pages.uses import Finder, Use, candidates
+from provider_mcp.pages.uses import FileUse, Finder, candidates
 from provider_mcp.pages.writing import set_attributes
 from provider_mcp.site.formats import SHOWN, SVG
 from provider_mcp.site.markup.element import Value
@@ -37,7 +37,7 @@ def shared_as(tag: Tag) -> str | None:
 
 def _values(finder: Finder, tag: Tag) -> dict[str, Value]:
     values: dict[str, Value] = {}
-    shown: list[Use] = []
+    shown: list[FileUse] = []
     for name, attribute in tag.attributes.items():
         is_shared = name == "content" and bool(shared_as(tag))
         if not attribute.value or not (is_shared or _HOLDS_URL.fullmatch(name)):
@@ -78,7 +78,7 @@ def _for_address(tag: Tag, name: str, item: KnownItem, stem: str) -> dict[str, V
     return values | (_type(tag, file) if tag.get("type") and name != "poster" else {})
 
 
-def _refitted(listed: list[tuple[str, str]], uses: list[Use | None]) -> str | None:
+def _refitted(listed: list[tuple[str, str]], uses: list[FileUse | None]) -> str | None:
     """None if every URL still has its file, at the width that it states."""
     pairs = list(zip(listed, uses, strict=True))
     if not any(use and (choosing.new_url(use) or _states_old_width(use, width)) for (_, width), use in pairs):
@@ -90,7 +90,7 @@ def _refitted(listed: list[tuple[str, str]], uses: list[Use | None]) -> str | No
     return ", ".join(f"{(use and choosing.new_url(use)) or url} {width}".strip() for (url, width), use in pairs)
 
 
-def _states_old_width(use: Use, descriptor: str) -> bool:
+def _states_old_width(use: FileUse, descriptor: str) -> bool:
     present, *earlier = (f"{file.width}w" for file in use.item.had(use.ending))
     return descriptor != present and descriptor in earlier
 
@@ -105,7 +105,7 @@ def _type(tag: Tag, file: Rendition) -> dict[str, Value]:
     return {"type": media_type} if media_type and not (tag.get("type") or "").startswith(media_type) else {}
 
 
-def _facts(tag: Tag, use: Use) -> dict[str, Value]:
+def _facts(tag: Tag, use: FileUse) -> dict[str, Value]:
     """A size and words that described an earlier version."""
     file, item = choosing.successor(use), use.item
     values = in_proportion(tag, file.height / file.width, (old.height / old.width for old in item.had(use.ending)))

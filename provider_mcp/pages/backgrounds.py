@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from urllib.parse import quote
 
 from provider_mcp.pages import choosing
@@ -11,6 +12,7 @@ from provider_mcp.pages.uses import Finder
 from provider_mcp.pages.writing import insert
 
 _BACKGROUNDS = "background", "background-image"
+_TWIN = re.compile(r"""image-set\(\s*url\([^()]*\.avif["']?\)\s*type\(["']image/avif["']\)\s*,\s*url\(""")
 _URL_IN_A_STRING = re.compile(r"""url\((['"]?)([^'"()$\\`]+)\1\)""")
 
 
@@ -18,10 +20,26 @@ def background_edits(page: Page, finder: Finder) -> Iterator[Edit]:
     for url in _urls_in_jsx(page):
         yield from _url_edit(finder, url)
     for rule in page.rules:
+        outdated = _outdated_twins(finder, rule)
         for declaration in rule.declarations:
+            if removal := outdated.get(declaration.span):
+                yield removal
+                continue
             for url in declaration.urls:
-                yield from _url_edit(finder, url)
+                yield from _url_edit(finder, url, is_variable=declaration.name.startswith("--"))
             yield from _avif_twin(page, finder, rule, declaration)
+
+
+def _outdated_twins(finder: Finder, rule: Rule) -> dict[Span, Edit]:
+    """A background was given a new address, and the AVIF twin of its old picture would override it."""
+    return {
+        twin.span: Edit(Span(first.span.end, twin.span.end), "")
+        for first, twin in pairwise(rule.declarations)
+        if first.name == twin.name
+        and _TWIN.search(twin.value)
+        and CODE not in twin.value
+        and any(finder.addressed(url.url) for url in first.urls)
+    }
 
 
 def _urls_in_jsx(page: Page) -> Iterator[CssUrl]:
@@ -31,9 +49,11 @@ def _urls_in_jsx(page: Page) -> Iterator[CssUrl]:
                 yield CssUrl(Span(*found.span()), found[2], "")
 
 
-def _url_edit(finder: Finder, url: CssUrl) -> Iterator[Edit]:
+def _url_edit(finder: Finder, url: CssUrl, is_variable: bool = False) -> Iterator[Edit]:
+    """A browser resolves the URL in a variable from the sheet that uses it, so it must start at the root."""
     if item := finder.addressed(url.url):
-        yield Edit(url.span, _css(finder.stem(item) + choosing.still(item).ending))
+        stem = finder.urls.from_root(item.stem) if is_variable else finder.stem(item)
+        yield Edit(url.span, _css(stem + choosing.still(item).ending))
     elif (use := finder.use(url.url)) and not use.item.is_removed and (new := choosing.new_url(use)):
         yield Edit(url.span, _css(new))
 

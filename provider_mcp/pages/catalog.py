@@ -15,6 +15,7 @@ from provider_mcp.site import markup
 from provider_mcp.site.markup.element import Element
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.project import Project
+from provider_mcp.store.records import records_of
 
 Shape = Literal["picture", "clip", "share", "icon"]  # Of a version's markup.
 _SHAPES: dict[Kind, Shape] = {"photo": "picture", "video": "clip", "social": "share", "icon": "icon"}
@@ -55,16 +56,35 @@ class KnownItem:
         """What that file has been, newest first."""
         return [file for version in self.versions for file in version.files if file.ending == ending]
 
+    def outdated_files(self) -> set[tuple[str, str]]:
+        """The ending and digest of each file that it once had, and has no more."""
+        every = {file for version in self.versions for file in version.digests.items()}
+        return every if self.is_removed else every - self.present.digests.items()
+
 
 def _items(history: History) -> Iterator[KnownItem]:
-    stem = (*history.project.layout.assets, *history.name.split("/"))
     kinds = {version.kind for version in history.present}
     for present in history.present:
         # A version of a kind that the name no longer has was replaced by an item of another kind.
         inherits = present is history.meant()
         own = (old for old in history.versions if old.kind == present.kind or (inherits and old.kind not in kinds))
         versions = present, *(old for old in own if old is not present)
-        yield KnownItem(history.name, stem, present, versions, not history.is_live(present))
+        yield KnownItem(history.name, history.file(""), present, versions, not history.is_live(present))
+
+
+def _moves(project: Project, item: KnownItem) -> Iterator[tuple[Parts, Parts]]:
+    """Where the URLs of an earlier assets folder now lead, each with the file that it meant.
+
+    A record does not say where the site's root was, so each end of the folder's path counts.
+    """
+    layout, depth = project.layout, item.name.count("/") + 1
+    digests = {next(iter(version.digests.values())) for version in item.versions}
+    records = (record for digest in digests for _, record in records_of(project, digest)[0])
+    folders = {record.first_place[:-depth] for record in records if record.item == item.name} - {layout.assets}
+    files = [item.file(ending) for version in item.versions for ending in version.digests]
+    for folder in folders:
+        for start in range(len(folder)):
+            yield from (((*layout.site, *folder[start:], *file[-depth:]), file) for file in files)
 
 
 class Catalog:
@@ -72,11 +92,12 @@ class Catalog:
         found, faults = all_histories(project)
         self.faults = [str(fault) for fault in faults]
         self._by_name = {history.name: list(_items(history)) for history in found}
-        every = [item for items in self._by_name.values() for item in items]
+        self.items = [item for items in self._by_name.values() for item in items]
         # One item can take a file name that another has given up, so present files are entered last.
-        versions = [(item, version) for item in every for version in item.versions]
+        versions = [(item, version) for item in self.items for version in item.versions]
         versions.sort(key=lambda pair: pair[1] is pair[0].present and not pair[0].is_removed)
         self.owners = {item.file(file.ending): item for item, version in versions for file in version.files}
+        self.moved = {old: new for item in self.items for old, new in _moves(project, item) if old not in self.owners}
         self._file_names = {_last_word(parts[-1]) for parts in self.owners}
 
     def named(self, name: str, shapes: Sequence[Shape] = ()) -> KnownItem | None:

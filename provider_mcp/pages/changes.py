@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import Model
-from provider_mcp.store.paths import Parts
+from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project
 from provider_mcp.store.staging import Staged
 from provider_mcp.store.transaction import transaction
+
+_SAVED_MEANWHILE = "It was saved during this call, so it was not replaced. Repeat the call."
 
 
 class Change(NamedTuple):
@@ -28,9 +30,9 @@ class Left(Model):
     reason: str
 
 
-def replace(project: Project, changes: Sequence[Change]) -> list[Change]:
-    """Returns those that were not made, since their pages were saved or removed meanwhile."""
-    refused = []
+def replace(project: Project, changes: Sequence[Change]) -> tuple[list[Parts], list[Left]]:
+    """Returns the pages that were replaced, and those that were saved or removed meanwhile."""
+    replaced, left = [], []
     for change in changes:
         with Staged(project, change.parts[:-1]) as staged:
             staged.file.write(change.after)
@@ -42,5 +44,7 @@ def replace(project: Project, changes: Sequence[Change]) -> list[Change]:
                 try:
                     steps.supersede({change.parts: (change.seen, staged)})
                 except Refusal:
-                    refused.append(change)
-    return refused
+                    left.append(Left(path=show(change.parts), reason=_SAVED_MEANWHILE))
+                else:
+                    replaced.append(change.parts)
+    return replaced, left

@@ -2,7 +2,7 @@
 
 from provider_mcp.media.cut import Rendition
 from provider_mcp.pages.catalog import KnownItem
-from provider_mcp.pages.uses import Use
+from provider_mcp.pages.uses import FileUse
 from provider_mcp.store import content
 
 BACKGROUND_WIDTH = 1920
@@ -25,7 +25,7 @@ def background(item: KnownItem) -> Rendition | None:
     return min(files, key=lambda file: abs(file.width - BACKGROUND_WIDTH), default=None)
 
 
-def successor(use: Use) -> Rendition:
+def successor(use: FileUse) -> Rendition:
     """The file itself while the item has it, or else the present one that is most like it."""
     old, present = use.item.had(use.ending)[0], use.item.present
     if old in present.files:
@@ -38,7 +38,7 @@ def successor(use: Use) -> Rendition:
     return min(alike, key=lambda file: (abs(file.width - old.width), -file.width), default=anything)
 
 
-def new_url(use: Use) -> str | None:
+def new_url(use: FileUse) -> str | None:
     """None if the URL is right as it is."""
     ending = successor(use).ending
     return use.stem + ending + use.query if use.is_misplaced or ending != use.ending else None

@@ -1,15 +1,17 @@
 """Gives an <img> or a <video> an item's whole markup: where it has an address, or has the markup of any version."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from provider_mcp.pages.catalog import KnownItem, Shape, markup_of, shape_of
-from provider_mcp.pages.merging import URLS, WORDS, Attributes, is_written, merged
+from provider_mcp.pages.merging import URLS, Attributes, merged
 from provider_mcp.pages.page import Edit, Page
 from provider_mcp.pages.reading.nodes import Span, Tag
-from provider_mcp.pages.uses import Finder, Use, candidates
-from provider_mcp.pages.writing import as_text, attribute, insert, remove, written
+from provider_mcp.pages.uses import SCHEME, FileUse, Finder, candidates
+from provider_mcp.pages.writing import as_text, insert, markup_for, remove
 from provider_mcp.site.markup.element import Element
 
 _SHAPES: dict[str, Shape] = {"img": "picture", "video": "clip"}
@@ -25,31 +27,59 @@ class Markup(NamedTuple):
 
 
 @dataclass
-class Found:
+class PageElement:
     """An element of the page, and what may have been written into it."""
 
     tag: Tag
     sources: dict[str, Tag]  # Those that these tools wrote, by slot.
     earlier: list[Markup]
     alts: set[str]
+    superseded: list[Tag] = field(default_factory=list)  # Other sources that would hide the item of a new address.
+
+
+class Wanted(NamedTuple):
+    """What an element is to show."""
+
+    item: KnownItem
+    markup: Markup
 
 
 def element_edits(page: Page, finder: Finder) -> Iterator[Edit]:
+    converted = Span(0, 0)
+    for found, wanted in _elements(page, finder):
+        tag = found.tag
+        if tag.span.start < converted.end:  # It was the fallback of a <video>, and has gone with it.
+            continue
+        if wanted.item.shape == _SHAPES[tag.name]:
+            yield from _merge(page, found, wanted.markup)
+        elif _can_convert(page, found):
+            converted = tag.whole
+            yield from _convert(page, found, wanted)
+
+
+def elements_left(page: Page, finder: Finder) -> Iterator[str]:
+    for found, wanted in _elements(page, finder):
+        if (shape := wanted.item.shape) != _SHAPES[found.tag.name] and not _can_convert(page, found):
+            name, tag = wanted.item.name, wanted.markup.main.name
+            yield f'{name} is a {shape}, and other markup is in the way. Write <{tag} src="media:{name}"> in its place.'
+
+
+def _elements(page: Page, finder: Finder) -> Iterator[tuple[PageElement, Wanted]]:
     for tag in page.tags:
-        if tag.name in _SHAPES and tag.is_readable:
-            yield from _edits(page, finder, tag)
+        if tag.name in _SHAPES and tag.is_readable and (element := _element(finder, tag)):
+            yield element
 
 
-def _edits(page: Page, finder: Finder, tag: Tag) -> list[Edit]:
+def _element(finder: Finder, tag: Tag) -> tuple[PageElement, Wanted] | None:
     holder = tag if tag.name == "video" else _picture_of(tag)
     sources = [each for each in holder.children if each.name == "source"] if holder else []
     if not all(each.is_readable for each in sources) or any(_is_code(each) for each in (tag, *sources)):
-        return []
+        return None
     shapes = [_SHAPES[tag.name]]
     only_source = sources[0] if tag.name == "video" and len(sources) == 1 and not sources[0].get("media") else None
     item = finder.addressed(tag.get("src"), shapes)
     if not item and only_source and (item := finder.addressed(only_source.get("src"), shapes)):
-        found, use = Found(tag, {"": only_source}, [], set()), None
+        found, use = PageElement(tag, {"": only_source}, [], set()), None
     else:
         found, use = _recognised(finder, tag, sources, has_address=bool(item))
 
@@ -58,16 +88,24 @@ def _edits(page: Page, finder: Finder, tag: Tag) -> list[Edit]:
         if any(as_text(old.main.attributes.get("sizes")) == sizes for old in found.earlier):
             sizes = None
         found.earlier.append(Markup(Element(tag.name), {}))
+        others = (each for each in sources if each not in (*found.sources.values(), *found.superseded))
+        found.superseded += [each for each in others if _is_needless(finder, each, item)]
     elif use and not use.item.is_removed:
         item, stem, sizes = use.item, use.stem, None
     else:
-        return []
+        return None
     found.alts |= item.alts
     if item.shape not in _SHAPES.values():
-        return []
-    if item.shape != shapes[0]:
-        return [_other_element(page, found, item)]
-    return _merge(page, found, _markup(item, markup_of(item.present, stem, sizes), stem))
+        return None
+    return found, Wanted(item, _markup(item, markup_of(item.present, stem, sizes), stem))
+
+
+def _is_needless(finder: Finder, source: Tag, item: KnownItem) -> bool:
+    """Whether a <source> beside a new address only repeats that address, or names files that are gone."""
+    urls = source.get("srcset") or source.get("src") or ""
+    if finder.addressed(urls, [item.shape]) is item:
+        return "media" not in source.attributes
+    return bool(urls) and all(finder.is_lost(url) and not finder.use(url) for url, _ in candidates(urls))
 
 
 def _is_code(tag: Tag) -> bool:
@@ -78,15 +116,18 @@ def _picture_of(tag: Tag) -> Tag | None:
     return tag.parent if tag.parent and tag.parent.name == "picture" else None
 
 
-def _recognised(finder: Finder, tag: Tag, sources: list[Tag], has_address: bool) -> tuple[Found, Use | None]:
-    """An element is these tools' work if it names the very files that a version's markup names."""
+def _recognised(finder: Finder, tag: Tag, sources: list[Tag], has_address: bool) -> tuple[PageElement, FileUse | None]:
+    """An element is these tools' work if it names the very files that a version's markup names.
+
+    With a new address, it is enough that a source would still show the old item on every screen.
+    """
     uses = {
         (each, name): [finder.use(url) for url, _ in candidates(each.get(name) or "")]
         for each in (tag, *reversed(sources))
         for name in URLS
         if each.get(name) and not (has_address and each is tag and name == "src")
     }
-    nothing = Found(tag, {}, [], set()), None
+    nothing = PageElement(tag, {}, [], set()), None
     ranked = sorted(uses, key=lambda key: key[1] == "poster")
     if not (first := next((use for key in ranked for use in uses[key] if use), None)):
         return nothing
@@ -103,6 +144,8 @@ def _recognised(finder: Finder, tag: Tag, sources: list[Tag], has_address: bool)
     markups = [_markup(item, markup_of(version, ""), "") for version in versions]
     earlier = [markup for markup in markups if _named_by(markup, has_address) == named]
     if not earlier:
+        if has_address and any(name != "poster" and "media" not in each.attributes for each, name in own):
+            return PageElement(tag, {}, markups, item.alts, [each for each, _ in own if each is not tag]), first
         return nothing
     if (tag, "poster") not in own:  # The author's own poster stays.
         for markup in earlier:
@@ -110,7 +153,7 @@ def _recognised(finder: Finder, tag: Tag, sources: list[Tag], has_address: bool)
     slots: dict[str, Tag] = {
         item.had(endings[0])[0].slot: each for (each, _), endings in own.items() if each is not tag
     }
-    return Found(tag, slots, earlier, item.alts), first
+    return PageElement(tag, slots, earlier, item.alts), first
 
 
 def _markup(item: KnownItem, elements: list[Element], stem: str) -> Markup:
@@ -134,22 +177,23 @@ def _named_by(markup: Markup, without_src: bool) -> list[tuple[str, str, list[st
     )
 
 
-def _merge(page: Page, found: Found, new: Markup) -> list[Edit]:
+def _merge(page: Page, found: PageElement, new: Markup) -> list[Edit]:
     tag = found.tag
     edits = merged(page, tag, new.main.attributes, [old.main.attributes for old in found.earlier], found.alts)
-    edits += (remove(page, source.whole) for slot, source in found.sources.items() if slot not in new.sources)
+    unwanted = [source for slot, source in found.sources.items() if slot not in new.sources]
+    edits += (remove(page, source.whole) for source in (*unwanted, *found.superseded))
     added: list[Element] = []
     for slot, element in new.sources.items():
         if source := found.sources.get(slot):
             earlier: list[Attributes] = [old.sources[slot].attributes for old in found.earlier if slot in old.sources]
-            edits += [insert(source.span.start, written(page, added))] if added else []
+            edits += [insert(source.span.start, markup_for(page, added))] if added else []
             edits += merged(page, source, element.attributes, earlier, ())
             added = []
         else:
             added.append(element)
     if not added:
         return edits
-    text = written(page, added)
+    text = markup_for(page, added)
     if tag.name == "video" and tag.end_tag:
         last = max((each.whole.end for each in tag.children if each.name == "source"), default=tag.span.end)
         return [*edits, insert(last, text)]
@@ -168,16 +212,36 @@ def _wrap(page: Page, tag: Tag, sources: str) -> list[Edit]:
     return [*around, *(remove(page, span) for span in moving)]
 
 
-def _other_element(page: Page, found: Found, item: KnownItem) -> Edit:
+def _can_convert(page: Page, found: PageElement) -> bool:
+    """Whether the element can become the other kind, with no loss of the author's code or markup."""
+    tag = found.tag
+    if tag.name == "video":
+        return not tag.content or not page.has_code(tag.content)
+    if not (picture := _picture_of(tag)):
+        return True
+    if not (picture.content and picture.is_readable and picture.attributes.keys().isdisjoint(tag.attributes)):
+        return False
+    parts = [picture.span, *(child.whole for child in picture.children), Span(picture.content.end, picture.whole.end)]
+    has_code = any(page.has_code(Span(before.end, after.start)) for before, after in pairwise(parts))
+    return not has_code and {*picture.children} == {tag, *found.sources.values(), *found.superseded}
+
+
+def _convert(page: Page, found: PageElement, wanted: Wanted) -> list[Edit]:
     """A picture became a clip, or the reverse. The new tag has an address, for the next pass to fill in."""
-    tag, picture = found.tag, _picture_of(found.tag)
-    attributes = attribute(page, "src", f"media:{item.name}")
-    for name, each in tag.attributes.items():
-        if name in WORDS and each.value not in found.alts:
-            words = "aria-label" if item.shape == "clip" else "alt"
-            attributes += f" {words}{page.written(each.span)[len(name) :]}"
-        elif name not in (*URLS, *WORDS) and not is_written(tag, name, [old.main.attributes for old in found.earlier]):
-            attributes += f" {page.written(each.span)}"
-    if item.shape == "clip":
-        return Edit((picture if picture and picture.end_tag else tag).whole, f"<video{attributes}></video>")
-    return Edit(tag.whole, f"<img{attributes}{' /' * (page.syntax == 'jsx')}>")
+    tag, main = found.tag, wanted.markup.main
+    new = {"src": SCHEME + wanted.item.name, "width": main.attributes["width"], "height": main.attributes["height"]}
+    earlier = [old.main.attributes for old in found.earlier]
+    edits = [Edit(Span(tag.span.start + 1, tag.span.start + 1 + len(tag.name)), main.name)]
+    old_name, new_name = ("alt", "aria-label") if tag.name == "img" else ("aria-label", "alt")
+    edits += merged(page, tag, new | {old_name: None}, earlier, found.alts)
+    words = tag.attributes.get(old_name)
+    if words and words.value not in found.alts and new_name not in tag.attributes:
+        edits.append(Edit(words.span, re.sub(old_name, new_name, page.written(words.span), count=1, flags=re.I)))
+    end = Span(tag.attributes_end, tag.whole.end)
+    if tag.name == "video":
+        return [*edits, Edit(end, " />" if page.syntax == "jsx" else ">")]
+    if not ((picture := _picture_of(tag)) and picture.end_tag):
+        return [*edits, Edit(end, "></video>")]
+    moved = "".join(f" {page.written(each.span)}" for each in picture.attributes.values())
+    edits += (remove(page, child.whole) for child in picture.children if child is not tag)
+    return [*edits, Edit(end, f"{moved}></video>"), Edit(picture.span, ""), Edit(picture.end_tag, "")]

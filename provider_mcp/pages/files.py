@@ -2,10 +2,10 @@
 
 import errno
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 
 from provider_mcp.core.errors import Refusal
+from provider_mcp.pages.catalog import Catalog
 from provider_mcp.pages.page import BUILT, SERVED, Page
 from provider_mcp.site.walk import MAX_DOCUMENT_BYTES, open_published
 from provider_mcp.store import content
@@ -52,12 +52,21 @@ def stat_of(project: Project, parts: Parts) -> os.stat_result | None:
     return None
 
 
-def is_build_stale(project: Project, sources: Iterable[Parts]) -> bool:
-    """Whether the build is missing, or older than one of `sources`. A builder rewrites the top of its folder."""
-    build = project.layout.build
-    if build is None or build == project.layout.site:
-        return False
-    built = 0
-    with suppress(FileNotFoundError), project.descend(build) as folder:
-        built = max((entry.stat(follow_symlinks=False).st_mtime_ns for entry in folder.entries()), default=0)
-    return not built or any((seen := stat_of(project, parts)) and seen.st_mtime_ns > built for parts in sources)
+def is_build_stale(project: Project, catalog: Catalog) -> bool:
+    """Whether the build is missing, or holds an item's file that has since been replaced or removed."""
+    try:
+        with project.descend(project.layout.published) as folder:
+            if not os.listdir(folder.fd):
+                return True
+    except FileNotFoundError:
+        return True
+    outdated = ((item.file(ending), digest) for item in catalog.items for ending, digest in item.outdated_files())
+    return any(_digest_in_build(project, parts) == digest for parts, digest in outdated)
+
+
+def _digest_in_build(project: Project, parts: Parts) -> str | None:
+    """Of the build's copy of a file in the site's folder."""
+    copy = (*project.layout.published, *parts[len(project.layout.site) :])
+    with suppress(FileNotFoundError, PermissionError, Refusal), project.read(*copy) as file:
+        return content.fast_digest(file)
+    return None

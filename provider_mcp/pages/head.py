@@ -8,7 +8,7 @@ from provider_mcp.pages import choosing
 from provider_mcp.pages.catalog import KnownItem, markup_of, shape_of
 from provider_mcp.pages.page import Edit, Page
 from provider_mcp.pages.reading.nodes import Tag
-from provider_mcp.pages.uses import Finder, Use
+from provider_mcp.pages.uses import FileUse, Finder
 from provider_mcp.pages.writing import after, remove, set_attributes
 from provider_mcp.site.markup.element import Element, Value
 
@@ -44,7 +44,7 @@ def _property(tag: Tag) -> str:
 
 def icon_edits(page: Page, finder: Finder) -> Iterator[Edit]:
     addresses: dict[KnownItem, list[Tag]] = defaultdict(list)
-    uses: dict[KnownItem, list[tuple[Tag, Use]]] = defaultdict(list)
+    uses: dict[KnownItem, list[tuple[Tag, FileUse]]] = defaultdict(list)
     for tag in page.tags:
         if tag.name == "link" and tag.is_readable and "icon" in (tag.get("rel") or "").lower():
             if item := finder.addressed(tag.get("href"), ["icon"]):

@@ -1,17 +1,20 @@
 """Brings a tag's attributes up to date. A value that these tools wrote follows the item, and the author's stays."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from provider_mcp.pages.page import Edit, Page
-from provider_mcp.pages.reading.nodes import Tag
+from provider_mcp.pages.reading.nodes import Span, Tag
 from provider_mcp.pages.uses import candidates
 from provider_mcp.pages.writing import as_text, set_attributes
 from provider_mcp.site.markup.element import Value
 
 Attributes = Mapping[str, Value]
+Style = Mapping[str, str]
 URLS = "src", "srcset", "poster"
 WORDS = "alt", "aria-label"
 _SIZE = "width", "height"
+_OBJECT = re.compile(r"\s*\{(.*)\}\s*", re.S)
 
 
 def is_written(tag: Tag, name: str, earlier: Sequence[Attributes]) -> bool:
@@ -30,7 +33,8 @@ def merged(page: Page, tag: Tag, new: Attributes, earlier: Sequence[Attributes],
     values = {name: new.get(name) for name in names if name not in (*URLS, "style") and is_ours(name)}
     for name in URLS:
         is_filled = name in tag.attributes and (name != "poster" or any(old.get(name) for old in earlier))
-        if candidates(tag.get(name) or "") != candidates(as_text(new.get(name)) or "") and (is_filled or is_ours(name)):
+        is_wanted = is_filled or name == "src" or is_ours(name)
+        if is_wanted and candidates(tag.get(name) or "") != candidates(as_text(new.get(name)) or ""):
             values[name] = new.get(name)
     if not all(map(is_ours, _SIZE)):
         values = {name: value for name, value in values.items() if name not in _SIZE}
@@ -66,32 +70,45 @@ def _shape(attributes: Attributes) -> float | None:
     return height / width if width and height else None
 
 
-def _style_of(attributes: Attributes) -> Mapping[str, str]:
+def _style_of(attributes: Attributes) -> Style:
     style = attributes.get("style")
     return style if isinstance(style, Mapping) else {}
 
 
-def _style(page: Page, tag: Tag, new: Mapping[str, str], earlier: Sequence[Mapping[str, str]]) -> list[Edit]:
-    """The same rule, for each property of `style`."""
+def _style(page: Page, tag: Tag, new: Style, earlier: Sequence[Style]) -> list[Edit]:
+    """The same rule, for each property of `style`. The author's properties keep their spelling."""
     style = tag.attributes.get("style")
-    if style and style.value is None:
+    if style and page.syntax == "jsx" and (literal := _OBJECT.fullmatch(page.text, *style.value_span)):
+        span = Span(*literal.span(1))
+        old, text = literal[1], _restyled(literal[1], ",", _in_jsx(new), [*map(_in_jsx, earlier)])
+    elif style and style.value is None:
         return []
-    is_quoted_css = bool(style and style.quote)
-    old = "" if not style else page.written(style.value_span) if is_quoted_css else style.value or ""
-    pieces = old.split(";") if old else []
+    elif style and style.quote:
+        span = style.value_span
+        old, text = page.written(span), _restyled(page.written(span), ";", new, earlier)
+    else:
+        old = tag.get("style") or ""
+        text = _restyled(old, ";", new, earlier)
+        properties = {name: value for name, _, value in (piece.partition(":") for piece in text.split(";")) if value}
+        return set_attributes(page, tag, {"style": properties}) if text != old else []
+    if text == old:
+        return []
+    return [Edit(span, text)] if text.strip() else set_attributes(page, tag, {"style": None})
+
+
+def _restyled(text: str, separator: str, new: Style, earlier: Sequence[Style]) -> str:
+    pieces = text.split(separator) if text else []
     for name in dict.fromkeys(name for each in (new, *earlier) for name in each):
         index = next((index for index, piece in enumerate(pieces) if piece.partition(":")[0].strip() == name), None)
-        value = None if index is None else pieces[index].partition(":")[2].strip()
+        value = None if index is None else pieces[index].partition(":")[2].strip().replace("'", '"')
         if value != new.get(name) and any(each.get(name) == value for each in earlier):
             if index is None:  # It goes first, so that the author's shorthand properties win.
                 index = 0
             else:
                 del pieces[index]
             pieces[index:index] = [f"{name}:{new[name]}"] if name in new else []
-    text = ";".join(pieces)
-    if text == old:
-        return []
-    if style and is_quoted_css and text:
-        return [Edit(style.value_span, text)]
-    properties = {name: value for name, _, value in (piece.partition(":") for piece in pieces) if value}
-    return set_attributes(page, tag, {"style": properties})
+    return separator.join(pieces)
+
+
+def _in_jsx(style: Style) -> Style:
+    return {re.sub(r"-(\w)", lambda found: found[1].upper(), name): f'"{value}"' for name, value in style.items()}

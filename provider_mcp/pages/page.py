@@ -10,7 +10,7 @@ from typing import NamedTuple
 import webencodings
 
 from provider_mcp.pages.reading import css, html, jsx
-from provider_mcp.pages.reading.nodes import Rule, Span, Tag
+from provider_mcp.pages.reading.nodes import CODE, Rule, Span, Tag
 from provider_mcp.pages.reading.templates import Syntax, without_code
 from provider_mcp.store import content
 from provider_mcp.store.paths import Parts
@@ -29,6 +29,7 @@ BUILT: dict[str, Syntax] = {
     ".liquid": "html",
 }
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_COMMENT = re.compile(rb"<!--.*?-->", re.S)
 _CHARSET = re.compile(rb"""(?:<meta[^<>]*?charset\s*=|\A@charset)\s*["']?([\w-]+)""", re.I)
 
 
@@ -74,6 +75,10 @@ class Page:
     def written(self, span: Span) -> str:
         return self.text[span.start : span.end]
 
+    def has_code(self, span: Span) -> bool:
+        text = self.visible[span.start : span.end].replace('{" "}', "")  # A formatter writes a space so in JSX.
+        return CODE in text or (self.syntax != "html" and "{" in text)
+
     def edited(self, edits: Iterable[Edit]) -> Page:
         """Edits must not overlap. Insertions at one position keep their order."""
         pieces: list[str] = []
@@ -92,7 +97,8 @@ class Page:
 def _declared_encoding(source: bytes) -> str | None:
     """None unless the file names one that gives its very bytes back."""
     name = next((name for mark, name in _BYTE_ORDER_MARKS.items() if source.startswith(mark)), None)
-    if not name and (label := _CHARSET.search(source[:1024])) and (known := webencodings.lookup(label[1].decode())):
+    label = _CHARSET.search(_COMMENT.sub(b"", source[:1024]))
+    if not name and label and (known := webencodings.lookup(label[1].decode())):
         name = "utf-8" if known.name.startswith("utf-16") else known.codec_info.name
     with suppress(UnicodeError, LookupError):
         if name and source.decode(name, "surrogateescape").encode(name, "surrogateescape") == source:

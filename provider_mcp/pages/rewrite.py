@@ -16,11 +16,11 @@ from provider_mcp.pages.attributes import attribute_edits
 from provider_mcp.pages.backgrounds import background_edits
 from provider_mcp.pages.catalog import Catalog
 from provider_mcp.pages.changes import Change, Left
-from provider_mcp.pages.elements import element_edits
+from provider_mcp.pages.elements import element_edits, elements_left
 from provider_mcp.pages.files import is_build_stale, page_paths, read_page, stat_of
 from provider_mcp.pages.head import icon_edits, share_edits
 from provider_mcp.pages.page import Page
-from provider_mcp.pages.survey import Site, Survey
+from provider_mcp.pages.survey import Credits, Site, Survey
 from provider_mcp.pages.uses import SCHEME, Finder, candidates
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project, open_project
@@ -56,9 +56,10 @@ def survey(path: Path, site_url: str | None, adoption: Plan | None) -> Survey:
                     room = _BATCH_BYTES
                 batches[-1].append(parts)
                 room -= len(text)
-        site = Site(site_url or layout.url, catalog, credits.owed(project) if shows_credits else [], adoption)
-        is_stale = is_build_stale(project, [*paths, *{parts[:-1] for parts in catalog.owners}])
-        return Survey(site, batches, left, layout.published != layout.site, is_stale)
+        owed = credits.credits_of(project) if shows_credits else Credits([], set())
+        site = Site(site_url or layout.url, catalog, owed, adoption)
+        is_built = layout.published != layout.site
+        return Survey(site, batches, left, is_built, is_built and is_build_stale(project, catalog))
 
 
 def rewrite(path: Path, site: Site, batch: Sequence[Parts]) -> tuple[list[Change], list[Left]]:
@@ -83,17 +84,21 @@ def _names_items(catalog: Catalog, text: str) -> bool:
 def _updated(project: Project, site: Site, page: Page) -> tuple[Page, list[str]]:
     """The page, and why any part of it was left."""
     finder = Finder(project, site.catalog, page, site.home)
-    reasons = []
+    reasons: list[str] = []
     if site.adoption:
         page = page.edited(adoption_edits(site.adoption, page, finder.urls))
     if credits.CLASS in page.text:
         page = page.edited(credits.credit_edits(page, site.credits))
     if _names_items(site.catalog, page.text):
+        reasons += elements_left(page, finder)
         for edits in _PASSES:
             page = page.edited(edits(page, finder))
-        reasons = [*_addresses_left(site.catalog, page), *_uses_left(finder, page)]
-    if credits.CLASS in page.text and credits.unfillable(page):
-        reasons.append(f"Its {credits.CLASS} element holds code or has no end tag. Empty it and close it.")
+        reasons += *_addresses_left(site.catalog, page), *_uses_left(finder, page)
+    if credits.CLASS in page.text and credits.has_unfillable(page, site.credits):
+        reasons.append(
+            f"Its {credits.CLASS} element holds code or other markup, or has no end tag. "
+            f'Give the class to an empty element instead: <ul class="{credits.CLASS}"></ul>'
+        )
     return page, reasons
 
 

@@ -11,12 +11,17 @@ from provider_mcp.store.paths import Parts
 Credit = list[Element | str]
 
 
+class Credits(NamedTuple):
+    owed: list[Credit]
+    known: set[str]  # The words and links of every credit that the project has a record of.
+
+
 class Site(NamedTuple):
     """What every page needs to know."""
 
     home: str | None  # Its public address.
     catalog: Catalog
-    credits: list[Credit]
+    credits: Credits
     adoption: Plan | None
 
 

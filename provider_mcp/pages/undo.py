@@ -28,7 +28,6 @@ from provider_mcp.store.transaction import sync_folder, transaction
 FOLDER: Parts = (".neural-labs", "undo")
 _UNFINISHED, _LAST, _INDEX = "unfinished.zip", "last.zip", "index.json"
 _MAX_BYTES = 2**29  # Above the limit for a site's pages, so that only a damaged archive reaches it.
-_SAVED_MEANWHILE = "It was saved during this call, so it was not replaced. Repeat the call."
 
 
 class _Entry(Model):
@@ -43,7 +42,7 @@ class _Index(Model):
 
 class _Kept(NamedTuple):
     before: bytes
-    written: list[str]  # The digests of what the update may have put in its place.
+    digests: list[str]  # Of what the update may have put in its place.
 
 
 Archive = dict[Parts, _Kept]
@@ -60,10 +59,10 @@ def save(path: Path, changes: Sequence[Change]) -> tuple[list[Parts], list[Left]
             archive = _in_force(project, _read(folder, _UNFINISHED))
             for change in changes:
                 kept = archive.get(change.parts, _Kept(change.before, []))
-                archive[change.parts] = _Kept(kept.before, [*kept.written, _digest(change.after)])
+                archive[change.parts] = _Kept(kept.before, [*kept.digests, _digest(change.after)])
             if changes:
                 _write(project, folder, archive)
-            outcome = _replace(project, changes)
+            outcome = replace(project, changes)
             _finish(project, folder, archive)
             return outcome
 
@@ -84,21 +83,15 @@ def undo(path: Path, dry_run: bool) -> tuple[list[Parts], list[Left]]:
         changes, left = [], []
         for parts, kept in archive.items():
             seen, now = _now(project, parts)
-            if seen and _digest(now) in kept.written:
+            if seen and _digest(now) in kept.digests:
                 changes.append(Change(parts, seen, now, kept.before))
             elif not seen or now != kept.before:
                 left.append(Left(path=show(parts), reason="It was edited or removed since, so it was not put back."))
         if dry_run:
             return [change.parts for change in changes], left
-        done, refused = _replace(project, changes)
+        done, refused = replace(project, changes)
         _settle_pages(project, archive)
         return done, left + refused
-
-
-def _replace(project: Project, changes: Sequence[Change]) -> tuple[list[Parts], list[Left]]:
-    refused = {change.parts for change in replace(project, changes)}
-    left = [Left(path=show(parts), reason=_SAVED_MEANWHILE) for parts in sorted(refused)]
-    return [change.parts for change in changes if change.parts not in refused], left
 
 
 def _has_unfinished(project: Project) -> bool:
@@ -127,7 +120,7 @@ def _settle_pages(project: Project, archive: Archive) -> None:
 
 def _in_force(project: Project, archive: Archive) -> Archive:
     """The entries whose pages are as the update wrote them."""
-    return {parts: kept for parts, kept in archive.items() if _digest(_now(project, parts)[1]) in kept.written}
+    return {parts: kept for parts, kept in archive.items() if _digest(_now(project, parts)[1]) in kept.digests}
 
 
 def _now(project: Project, parts: Parts) -> tuple[os.stat_result | None, bytes]:
@@ -164,7 +157,7 @@ def _read(folder: Folder, name: str) -> Archive:
 
 def _write(project: Project, folder: Folder, archive: Archive) -> None:
     entries = [
-        _Entry(path=quote(os.fsencode("/".join(parts))), written=kept.written) for parts, kept in archive.items()
+        _Entry(path=quote(os.fsencode("/".join(parts))), written=kept.digests) for parts, kept in archive.items()
     ]
     members = {_INDEX: _Index(schema_version=1, pages=entries).model_dump_json().encode()}
     members |= {str(number): kept.before for number, kept in enumerate(archive.values())}
@@ -176,8 +169,7 @@ def _write(project: Project, folder: Folder, archive: Archive) -> None:
         staged.file.write(packed.getvalue())
         staged.sync(0o600)  # A PHP page may hold a password.
         with transaction(project) as steps:
-            if not folder.stat(".gitignore"):
-                steps.write((*FOLDER, ".gitignore"), "*")
+            steps.write_once((*FOLDER, ".gitignore"), "*")
             if seen := folder.stat(_UNFINISHED):
                 steps.supersede({(*FOLDER, _UNFINISHED): (seen, staged)})
             else:

@@ -31,6 +31,7 @@ class Outcome(NamedTuple):
     changed: list[Parts]
     left: list[Left]
     needs_build: bool  # The build does not show the pages as they are now.
+    is_built: bool
     adopted: Summary | None
 
 
@@ -60,4 +61,5 @@ async def update(runtime: Runtime, options: Options, progress: Progress) -> Outc
             await progress(0, None, "Writing the pages")
             changed, refused = await in_thread(undo.save, path, changes)
             left += refused
-    return Outcome(changed, left, survey.is_build_stale or (survey.is_built and bool(changed)), adopted)
+    needs_build = survey.is_build_stale or (survey.is_built and bool(changed))
+    return Outcome(changed, left, needs_build, survey.is_built, adopted)

@@ -23,7 +23,8 @@ class Urls:
             self._root = self._root._replace(path="/")
         self._base = self._root._replace(path=self._root.path + layout.in_site(page.parts))
         self.has_one_address = layout.build is None and _has_one_address(page)
-        if base := _BASE.search(page.text) and next((tag for tag in page.tags if tag.name == "base"), None):
+        tags = page.tags if _BASE.search(page.text) else ()
+        if base := next((tag for tag in tags if tag.name == "base" and "href" in tag.attributes), None):
             self._base = resolve(base.get("href") or "", self._base) or self._base
             self.has_one_address = False
 
@@ -36,11 +37,14 @@ class Urls:
 
     def to(self, parts: Parts) -> str:
         """Percent-encoded. It starts at the site's root unless the page is sure to be shown at its own path."""
+        if not self.has_one_address:
+            return self.from_root(parts)
         path = self._root.path + self._layout.in_site(parts)
-        if self.has_one_address:
-            folder = posixpath.relpath(posixpath.dirname(path), posixpath.dirname(self._base.path))
-            path = f"{folder}/{parts[-1]}".removeprefix("./")
-        return quote(path, errors="surrogateescape")
+        folder = posixpath.relpath(posixpath.dirname(path), posixpath.dirname(self._base.path))
+        return quote(f"{folder}/{parts[-1]}".removeprefix("./"), errors="surrogateescape")
+
+    def from_root(self, parts: Parts) -> str:
+        return quote(self._root.path + self._layout.in_site(parts), errors="surrogateescape")
 
     def absolute(self, parts: Parts) -> str:
         """As `to` if the site's address is not known."""

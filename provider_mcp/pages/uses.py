@@ -18,7 +18,7 @@ _URL = re.compile(r"([^?#]*)(.*)", re.S)
 _CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|([^,]*))")
 
 
-class Use(NamedTuple):
+class FileUse(NamedTuple):
     item: KnownItem
     ending: str
     stem: str  # The URL that the page should have for the item, without an ending.
@@ -46,7 +46,7 @@ class Finder:
         """`is_shared` is for a URL that other sites read, which must be absolute."""
         return (self.urls.absolute if is_shared else self.urls.to)(item.stem)
 
-    def use(self, url: str | None, is_shared: bool = False) -> Use | None:
+    def use(self, url: str | None, is_shared: bool = False) -> FileUse | None:
         found = _URL.fullmatch((url or "").strip())
         assert found
         path, query = found.groups()
@@ -56,11 +56,12 @@ class Finder:
             parts = self._meant(path, is_shared)
         if not parts:
             return None
-        item = self._catalog.owners[parts]
+        has_moved = parts in self._catalog.moved
+        item = self._catalog.owners[self._catalog.moved.get(parts, parts)]
         ending = parts[-1].removeprefix(item.stem[-1])
-        if self._is_misplaced(path, is_exact, is_shared):
-            return Use(item, ending, self.stem(item, is_shared), query, True)
-        return Use(item, ending, quote(path.removesuffix(ending), safe="/%:@+=~"), query, False)
+        if has_moved or self._is_misplaced(path, is_exact, is_shared):
+            return FileUse(item, ending, self.stem(item, is_shared), query, True)
+        return FileUse(item, ending, quote(path.removesuffix(ending), safe="/%:@+=~"), query, False)
 
     def _meant(self, path: str, is_shared: bool) -> Parts | None:
         """The item's file that a URL ends with, if it names no other file, as `../assets/a.webp` in a top page."""
@@ -69,14 +70,21 @@ class Finder:
         names = unquote(path).split("/")
         site = self._project.layout.site
         tails = ((start, (*site, *names[start:])) for start in range(max(0, len(names) - 20), len(names)))
-        start, parts = next(((start, tail) for start, tail in tails if tail in self._catalog.owners), (0, None))
+        owners, moved = self._catalog.owners, self._catalog.moved
+        start, parts = next(((start, tail) for start, tail in tails if tail in owners or tail in moved), (0, None))
         starts_at_a_root = path.startswith("/") or outward(path)
         if not parts or not (starts_at_a_root or {*names[:start]} <= {".", ".."}):
             return None
         # A builder also takes a path from the component's own folder, or from the project's.
         imported = resolve(path, Address("", "/" + "/".join(self._page.parts)))
         others = self.urls.target(path), imported and tuple(imported.path.split("/")[1:])
-        return None if any(other and other != parts and stat_of(self._project, other) for other in others) else parts
+        names_another = any(other and other not in owners and stat_of(self._project, other) for other in others)
+        return None if names_another else parts
+
+    def is_lost(self, url: str) -> bool:
+        """Whether it leads into the assets folder, to no file. The URLs of a forgotten item do."""
+        parts, assets = self.urls.target(url), self._project.layout.assets
+        return bool(parts and parts[: len(assets)] == assets and not stat_of(self._project, parts))
 
     def _is_misplaced(self, path: str, is_exact: bool, is_shared: bool) -> bool:
         if is_shared and self.urls.home:

@@ -8,8 +8,10 @@ from provider_mcp.pages.reading.nodes import Span, Tag
 from provider_mcp.site.markup import element
 from provider_mcp.site.markup.element import Element, Value
 
+_NOT_ASCII = re.compile(r"[^\x00-\x7f\udc80-\udcff]")  # The surrogates are the page's own bytes, and stay.
 
-def written(page: Page, nodes: Iterable[Element | str]) -> str:
+
+def markup_for(page: Page, nodes: Iterable[Element | str]) -> str:
     return _inert(page, element.write(nodes, _syntax(page)))
 
 
@@ -59,8 +61,8 @@ def after(page: Page, tag: Tag, elements: list[Element]) -> list[Edit]:
     if not elements:
         return []
     if page.syntax == "jsx" and not tag.parent:
-        return [insert(tag.span.start, "<>"), insert(tag.whole.end, written(page, elements) + "</>")]
-    return [insert(tag.whole.end, written(page, elements))]
+        return [insert(tag.span.start, "<>"), insert(tag.whole.end, markup_for(page, elements) + "</>")]
+    return [insert(tag.whole.end, markup_for(page, elements))]
 
 
 def _syntax(page: Page) -> element.Syntax:
@@ -70,5 +72,5 @@ def _syntax(page: Page) -> element.Syntax:
 def _inert(page: Page, markup: str) -> str:
     if page.extension == ".php":  # In a Blade template, @ starts a directive.
         markup = markup.replace("@", "&#64;")
-    is_unicode = page.syntax != "html" or (page.encoding or "").startswith("utf")
-    return markup if is_unicode else markup.encode("ascii", "xmlcharrefreplace").decode()
+    encoding = page.encoding or ("ascii" if page.syntax == "html" else "utf-8")
+    return markup if encoding.startswith("utf") else _NOT_ASCII.sub(lambda found: f"&#{ord(found[0])};", markup)

@@ -134,6 +134,8 @@ async def _updated(given: Update, options: Options, services: Services, progress
     else:
         await progress(0, None, "Auditing")
         audit = await _audit(given, services)
+        if outcome.is_built and not audit.ok:
+            notes.append("The findings are of the last build. If the sources have changed since, build again first.")
     return Updated(
         changed=len(outcome.changed),
         pages=[show(parts) for parts in outcome.changed[:MOST_NAMED]] or None if given.dry_run else None,

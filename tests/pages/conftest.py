@@ -109,13 +109,14 @@ class Day:
         page = self.project / path
         page.parent.mkdir(parents=True, exist_ok=True)
         page.write_bytes(text.encode(encoding))
+        self.left = []
         for is_repeat in False, True:
             survey = rewrite.survey(self.project, site_url, adoption=None)
             changes, left = rewrite.rewrite(self.project, survey.site, [tuple(path.split("/"))] * bool(survey.batches))
             assert not (is_repeat and changes), "a second run changed the page"
+            self.left = self.left or [each.reason for each in left]
             for change in changes:
                 page.write_bytes(change.after)
-        self.left = [each.reason for each in left]
         text = page.read_bytes().decode(encoding)
         page.unlink()
         return text

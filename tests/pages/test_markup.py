@@ -1,5 +1,6 @@
 """What an update writes into a page. Every case also checks that a second run changes nothing."""
 
+import os
 import re
 import shutil
 
@@ -85,6 +86,98 @@ def test_a_new_address_in_old_markup_replaces_all_of_it(first):
     assert shape(first(swapped)) == shape(first('<img src="media:card" id=a>'))
 
 
+@pytest.mark.parametrize("old", ["card", "forgotten"])
+def test_a_new_address_also_replaces_sources_that_were_edited_or_whose_item_is_forgotten(first, old):
+    own = '<source media="print" srcset="assets/plain-480.webp">'
+    text = f'<picture>{own}<source type="image/avif" srcset="assets/{old}-480.avif"><img src="media:hero"></picture>'
+    assert first(text) == first(f'<picture>{own}<img src="media:hero"></picture>')
+
+
+def test_a_source_that_repeats_the_address_is_not_doubled(first):
+    text = first('<picture><source srcset="media:card"><img src="media:card"></picture>')
+    assert shape(text) == shape(first('<img src="media:card">'))
+
+
+def test_a_new_address_in_a_background_replaces_its_twin(first):
+    rule = "a{{background:url(media:{}) top;color:red}}"
+    swapped = first(rule.format("card"), "site/a.css").replace("assets/card-600.webp", "media:hero", 1)
+    assert first(swapped, "site/a.css") == first(rule.format("hero"), "site/a.css")
+
+
+def test_a_url_in_a_css_variable_starts_at_the_root(first):
+    text = first('<p style="--photo:url(media:plain)">', site_url=HOME)
+    assert text == '<p style="--photo:url(/menu/assets/plain-600.webp)">'
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("src/a.vue", '<img v-if="a" src="media:turn" :alt="b">'),
+        ("src/a.jsx", 'a.map(x => <img key={x} src="media:turn" alt={x} />)'),
+        ("src/a.html", '<IMG SRC=media:turn ALT=Mine width=32 style="border:0">'),
+    ],
+)
+def test_a_photo_that_became_a_clip_keeps_what_the_author_wrote(first, later, path, text):
+    first.build()
+    later.build()
+
+    def video(source):
+        tag, *_ = Page((path,), later(source, path).encode()).tags
+        return tag.name, {name: each.value for name, each in tag.attributes.items()}
+
+    name, values = video(written := first(text, path))
+    assert (name, values) == video(text) and "alt" not in values
+    assert re.search(r' :aria-label="b"| aria-label=(\{x\}|Mine)', later(written, path))
+
+
+def test_the_attributes_of_a_picture_go_to_its_video(first):
+    (video,) = attributes(first('<picture id=a>\n<img src="media:loop" class=b>\n</picture>'), "body > video")
+    assert (video["id"], video["class"]) == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ('<picture><source srcset="own.png"><img src="media:loop"></picture>', "own.png"),
+        ('<picture><img src="media:loop"><noscript><img src="media:loop"></noscript></picture>', "<noscript>"),
+        ('<video src="media:card"><?= $tracks ?></video>', "<?= $tracks ?>"),
+    ],
+)
+def test_an_element_is_not_converted_at_the_cost_of_the_authors_markup(first, text, kept):
+    assert kept in first(text, "site/a.php")
+    assert "other markup is in the way" in first.left[0]
+
+
+def test_a_video_that_names_a_photo_becomes_that_photo(first):
+    assert shape(first('<video src="media:card"><img src="media:plain"></video>')) == shape(
+        first("<img src=media:card>")
+    )
+
+
+@pytest.mark.parametrize(("site", "assets"), [("site", "img"), ("public", "img/items")])
+def test_pages_follow_a_changed_layout(first, site, assets):
+    text = '<img src="media:hero"><a href="media:our café/a b"><p style="background:url(media:card)">'
+    written = first(text)
+    (first.project / "site").rename(first.project / site)
+    os.renames(first.project / site / "assets", first.project / site / assets)
+    (first.project / "neural-labs.toml").write_text(f'site = "{site}"\nassets = "{assets}"')
+    assert first(written, f"{site}/index.html") == written.replace("assets/", f"{assets}/")
+
+
+@pytest.mark.parametrize(
+    ("path", "head"),
+    [("site/a.html", "<!-- <meta charset=utf-8> --><meta charset=latin1>"), ("src/a.astro", "<meta charset=latin1>")],
+)
+def test_words_fit_the_encoding_that_a_page_declares(first, path, head):
+    first.build()
+    assert first(f'{head}<p class="media-credits"></p>', path).isascii()
+
+
+def test_a_rewritten_attribute_keeps_bytes_of_an_undeclared_encoding(later):
+    text = '<a href="assets/plain-480.webp#é">'
+    assert later(text, encoding="cp1252") == text.replace("480", "600")
+
+
 def test_the_authors_own_sources_tracks_and_poster_stay(first, later):
     text = first(
         '<picture class=a><source media="print" srcset="own.png"><img src="media:card"></picture>'
@@ -149,6 +242,7 @@ def test_a_share_image_follows_the_sites_address(first, later):
         ("team/ana.html", "<!doctype html>", HOME, "../assets/"),
         ("assets/a.html", "<title>A</title>", None, ""),
         ("team/index.html", '<base href="/">', None, "/assets/"),
+        ("team/index.html", "<base target=_blank>", None, "../assets/"),
         ("404.html", "<!doctype html>", HOME, "/menu/assets/"),
         ("parts/header.html", "", None, "/assets/"),
         ("header.php", "<!doctype html>", None, "/assets/"),
@@ -181,14 +275,6 @@ def test_words_stay_text(first, path, encoding):
     (img,) = attributes(html, "img")
     assert (img["alt"], img["src"]) == (TRICKY, "assets/our%20caf%C3%A9/a%20b-120.webp")
     assert [node.text() for node in LexborHTMLParser(html).css("li")] == [TRICKY]
-
-
-def test_credits_fill_any_element_but_never_replace_code(first):
-    filled = first('<p class="small media-credits">Old <a href="a">one</a></p>')
-    assert LexborHTMLParser(filled).css_first("p").text() == TRICKY and "Old" not in filled
-    for text in '<ul class="media-credits"><?= $list ?></ul>', '<div><p class="media-credits">a</div><p>b':
-        assert first(text, "site/a.php") == text
-        assert "media-credits element holds code or has no end tag" in first.left[0]
 
 
 def test_what_cannot_be_done_is_left_and_named(first):
@@ -250,10 +336,20 @@ def test_jsx_keeps_its_expressions_and_stays_one_expression(first):
         '<p style={{background: "url(media:plain)"}} className="media-credits" />;<Image src="media:card" />',
         "src/a.jsx",
     )
-    assert re.search(r"=> <picture key=\{x\}><source [^>]*/><img src=\S+ alt=\{x\} style=\{\{width: 9\}\} ", text)
+    assert re.search(r"=> <picture key=\{x\}><source [^>]*/><img src=\S+ alt=\{x\} style=\{\{.*,width: 9\}\} ", text)
     assert re.search(r"=> <>(<meta [^>]*/>){4}</>;", text)
     assert '"url(/assets/plain-600.webp)"}} className="media-credits">Zoë' in text
     assert text.endswith('</p>;<Image src="media:card" />') and len(first.left) == 1
+
+
+def test_our_style_joins_a_jsx_object_and_follows_the_item(first, later):
+    first.build()
+    later.build()
+    text = first('<img src="media:card" style={{ borderRadius: 8, margin: f(a, b) }} />', "src/a.jsx")
+    assert 'style={{containIntrinsicWidth:"600px", borderRadius: 8, margin: f(a, b) }}' in text
+    formatted = text.replace('containIntrinsicWidth:"600px"', " containIntrinsicWidth: '600px'")
+    assert first(formatted, "src/a.jsx") == formatted
+    assert 'style={{containIntrinsicWidth:"240px", borderRadius: 8, margin: f(a, b) }}' in later(formatted, "src/a.jsx")
 
 
 def test_vue_keeps_a_branch_next_to_its_condition(first):
@@ -268,9 +364,9 @@ def test_a_stale_build_does_not_keep_the_credit_of_a_removed_item(first, layout)
     (first.project / "other.png").unlink()
     served = "dist/site" if "." in layout else "dist"
     shutil.copytree(first.project / "site", first.project / served)
-    assert "<li>" in first('<ul class="media-credits"></ul>')
+    assert "<li " in (filled := first('<ul class="media-credits"></ul>'))
     shutil.rmtree(first.project / "site/assets/our café")
-    assert first('<ul class="media-credits"><li>Old</li></ul>') == '<ul class="media-credits"></ul>'
+    assert first(filled) == '<ul class="media-credits"></ul>'
 
 
 def test_a_piece_that_another_page_fetches_keeps_the_start_of_its_urls(first, later):

@@ -27,6 +27,8 @@ def sources(read):
         ("a.astro", "<p set:html={'<img src=no>'} />{'<img src=no>'}<img src=a>"),
         ("a.svelte", "{#if a <b}{@html '<img src=no>'}<img on:load={() => go()} src='a'>{/if}"),
         ("a.vue", "<template>{{ '<img src=no>' }}<img src=a></template>"),
+        ("a.vue", "<textarea v-model='a>' /><iframe/><img src=a><textarea><img src=no></textarea>"),
+        ("a.astro", "<script src='b' /><Title><img src=a></Title><script>'<img src=no>'</script>"),
         ("a.tsx", "const é = '<img src=\"no\" />'; const A = <T,>(a: T) => <p>😀{/* <img /> */}<img src='a' /></p>"),
     ],
 )
@@ -39,6 +41,9 @@ def test_only_real_tags_are_found(name, text):
     [
         ("a.php", '<img alt="<?= $a["b"] ?>">', True),
         ("a.php", "<img <?= $more ?>>", False),
+        ("a.blade.php", "<img @if($a->b) hidden @endif>", False),
+        ("a.shtml", '<img alt="<!--#echo var="title" -->">', True),
+        ("a.html", "<img title=>", False),
         ("a.svelte", '<img alt="of {name}">', True),
         ("a.svelte", "<img {...rest}>", False),
         ("a.vue", '<img :alt="name">', True),
@@ -59,6 +64,10 @@ def test_positions_and_nesting():
     assert read.written(div.content) == "<p>x<img src=a.jpg?b&amp;c\r\n hidden/>"
     assert (img.parent, p.parent, p.end_tag, img.get("src")) == (p, div, None, "a.jpg?b&c")
     assert read.text[img.attributes_end :] == "/></DIV >"
+
+
+def test_a_value_that_holds_the_word_noscript_is_read_as_it_is():
+    assert sources(page("<img src=/noscript.png>")) == ["/noscript.png"]
 
 
 def test_constants_in_jsx_read_as_html():

@@ -105,5 +105,11 @@ async def test_a_build_is_audited_only_once_it_has_the_present_pages(site):
     shutil.copytree(site.project / "site", site.project / "dist", copy_function=shutil.copy)
     assert await codes() == (True, [])
     site.write("src/A.astro", "<p>New</p>")
-    os.utime(site.project / "src/A.astro", (0, (site.project / "dist").stat().st_mtime + 5))
+    for path in site.project.glob("dist/**"):  # A clone or a cache gives files any times.
+        os.utime(path, (0, 0))
+    assert await codes() == (True, [])
+
+    site.write("dist/old.html", PAGE)
+    assert "build again" in (await site.update())["note"]
+    await site.remove("logo")
     assert await codes() == (False, ["stale_build"])

@@ -13,8 +13,15 @@ _NAME = re.compile(r"</?([^\t\n />]+)")
 # The tokenizer gives the attributes' values, and this gives their positions in a tag.
 _ATTRIBUTE = re.compile(r"""([^\t\n />][^\t\n /=>]*+)(?:[\t\n ]*+=[\t\n ]*+(?:"([^"]*+)"|'([^']*+)'|([^\t\n >]*+)))?""")
 _VUE_BINDING = re.compile(r"(?:v-bind)?:")
-# The tokenizer takes the content of <noscript> for text, so it is shown another name of the same length.
-_NOSCRIPT = re.compile(r"(?<=[</])noscript", re.I)
+_CODE_IN_A_NAME = re.compile(rf"[{CODE}{{$]|\Av-bind\Z")  # As in {...rest}, or Blade's @if($a->b).
+# The tokenizer takes all that follows these start tags for text. Where that is wrong, it is shown other names.
+_NOSCRIPT = r"(?:(?<=<)|(?<=</))(?i:noscript)"
+_HOLDS_TEXT = "(?i:script|style|textarea|title|iframe)"
+_CLOSES_ITSELF = r"""(?=(?:"[^"]*+"|'[^']*+'|[^<>"'])*+(?<=/)>)"""
+_MISREAD_IN_A_PAGE = re.compile(_NOSCRIPT)
+_MISREAD_IN_A_COMPONENT = re.compile(
+    rf"{_NOSCRIPT}|(?<=<){_HOLDS_TEXT}{_CLOSES_ITSELF}|(?:(?<=<)|(?<=</))(?=[A-Z]){_HOLDS_TEXT}"
+)
 
 
 def read_tags(text: str, syntax: Syntax) -> list[Tag]:
@@ -23,7 +30,8 @@ def read_tags(text: str, syntax: Syntax) -> list[Tag]:
     tags: list[Tag] = []
     open_tags: list[Tag] = []
     open_names: Counter[str] = Counter()
-    for token in tokenize(_NOSCRIPT.sub("x-script", text), capture_source=True):
+    misread = _MISREAD_IN_A_PAGE if syntax == "html" else _MISREAD_IN_A_COMPONENT
+    for token in tokenize(misread.sub(lambda name: "x" * len(name[0]), text), capture_source=True):
         if token.type not in (TokenType.START_TAG, TokenType.END_TAG):
             continue
         start = offset(token.line, token.col)
@@ -54,7 +62,7 @@ def _start_tag(text: str, name: str, span: Span, token: Token, syntax: Syntax) -
         tag.attributes_end = found.end()
         key = found[1].lower()
         value = values.get(key)
-        if CODE in key or "{" in key or key == "v-bind":
+        if _CODE_IN_A_NAME.search(key) or found[4] == "":  # After a bare `alt=`, a new attribute would be its value.
             tag.is_readable = False
         if CODE in found[0] or (syntax == "svelte" and "{" in found[0]) or (syntax == "astro" and "=`" in found[0]):
             value = None

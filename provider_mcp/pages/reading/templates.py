@@ -27,7 +27,9 @@ def _braces(depth: int) -> str:
 
 
 _MUSTACHE = _between(r"\{\{", r"\}\}")
-_SERVER_CODE = _PHP, _FRONT_MATTER, _LIQUID_COMMENT, _MUSTACHE, _between(r"\{%", r"%\}"), _between("<%", "%>")
+_TEMPLATE_TAGS = _MUSTACHE, _between(r"\{%", r"%\}"), _between("<%", "%>")
+_SERVER_SIDE_INCLUDE = _between("<!--#(?=echo|include|if|elif|else|endif|exec|set)", "-->")
+_SERVER_CODE = _PHP, _FRONT_MATTER, _LIQUID_COMMENT, *_TEMPLATE_TAGS, _SERVER_SIDE_INCLUDE
 _ATTRIBUTE_CODE = rf"(?<==){_braces(5)}"
 _CODE: dict[Syntax, tuple[str, ...]] = {
     "html": _SERVER_CODE,
