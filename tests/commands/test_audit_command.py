@@ -20,7 +20,7 @@ def test_the_options_of_the_audit_and_the_credits(run, tmp_path):
 def test_update(run, tmp_path):
     (project := tmp_path / "My_Site").mkdir()
     (project / "neural-labs.toml").write_text('site = "."\nexclude = [".neural-labs"]')
-    (page := project / "index.html").write_text(text := '<!doctype html><ul class="media-credits"><li>Old</li></ul>')
+    (page := project / "index.html").write_text(text := '<!doctype html><p class="media-credits">Old</p>')
 
     def update(*options):
         return run("update", "--project", project, *options)
