@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 AUTHORS_DISK = "file:"  # In place of a host.
+SRCSET_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|([^,]*))")  # A URL, and its width or density.
 _BLANK = "".join(map(chr, range(33)))
 _TIDY = str.maketrans({"\\": "/", "\t": None, "\n": None, "\r": None})
 _URL = re.compile(r"(?:([a-z][a-z\d+.-]*+):)?(?://++(?:[^/?#@]*+@)?([^/?#]*+))?([^?#]*+)", re.I)
@@ -19,7 +20,7 @@ class Address(NamedTuple):
 
     @property
     def site(self) -> str:
-        """The host, as one with its `www`."""
+        """The host without `www.`, since both names serve one site."""
         return self.host.removeprefix("www.")
 
     @property
@@ -30,9 +31,6 @@ class Address(NamedTuple):
             return not ipaddress.ip_address(name).is_global
         except ValueError:
             return bool(_PRIVATE_NAME.fullmatch(name))
-
-    def __str__(self) -> str:
-        return self.host + self.path
 
 
 def resolve(written: str, base: Address) -> Address | None:
@@ -61,6 +59,6 @@ def resolve(written: str, base: Address) -> Address | None:
 
 
 def outward(written: str) -> Address | None:
-    """For an absolute URL only."""
+    """The address of an absolute URL, or None for any other."""
     address = resolve(written, Address("", "/")) if "//" in written else None
     return address if address and address.host else None

@@ -1,8 +1,9 @@
 """The credits that a site owes."""
 
-import json
 from pathlib import Path
 from typing import Literal
+
+from pydantic_core import to_json
 
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.models import MAX_RESULT_CHARACTERS, Model, Result
@@ -40,10 +41,10 @@ def credits_for(
     ):
         site = Inventory(project, published)
     owed = [record for record, _ in site.held.values()]
-    entries = list({_json(entry): entry for entry in (_entry(origin, format) for origin in owed)}.items())
+    entries = {to_json(entry).decode(): entry for entry in (_entry(origin, format) for origin in owed)}
     pages: list[list[str | Credit]] = [[]]
     room = _PAGE_CHARACTERS
-    for text, entry in entries:
+    for text, entry in entries.items():
         if page and pages[-1] and len(text) >= room:
             pages.append([])
             room = _PAGE_CHARACTERS
@@ -81,7 +82,3 @@ def _entry(origin: Origin, format: Format) -> str | Credit:
         creator_url=attribution.creator_url(origin),
         page_url=origin.page_url,
     )
-
-
-def _json(entry: str | Credit) -> str:
-    return entry.model_dump_json() if isinstance(entry, Credit) else json.dumps(entry, ensure_ascii=False)

@@ -9,26 +9,15 @@ from tinycss2.bytes import decode_stylesheet_bytes
 from provider_mcp.site import formats
 from provider_mcp.site.reading import code, css, html
 from provider_mcp.site.reading.document import Document
-from provider_mcp.site.reading.nesting import TooDeep
+from provider_mcp.site.reading.nesting import MAX_NESTING, is_too_deep
 from provider_mcp.site.walk import Published
 
 READ = {*formats.PARSED, *formats.CODE, *formats.PROSE}
+_PHP = re.compile(rb"<\?(?!xml).*?(?:\?>|\Z)", re.S)
 
 
 def read_documents(site: Published) -> dict[str, Document]:
-    documents = {}
-    for path, extension in site.extensions.items():
-        if extension in READ:
-            try:
-                documents[path] = _read(site, path, extension)
-            except TooDeep as error:
-                site.give_up_on(path, str(error))
-    return documents
-
-
-def _markup(site: Published, path: str) -> bytes:
-    source = site.source(path)
-    return html.without_php(source) if site.extensions[path] == ".php" else source
+    return {path: _read(site, path, extension) for path, extension in site.extensions.items() if extension in READ}
 
 
 def tree(site: Published, path: str) -> LexborHTMLParser:
@@ -43,7 +32,7 @@ def text(site: Published, path: str) -> str:
 
 
 def items_in(site: Published, path: str, addresses: Collection[str]) -> list[str]:
-    """Which of some `media:NAME` addresses a file holds."""
+    """Those of the `media:NAME` addresses that the file holds."""
     if not addresses or b"media:" not in site.source(path):
         return []
     any_of_them = "|".join(map(re.escape, sorted(addresses, key=len, reverse=True)))
@@ -51,14 +40,30 @@ def items_in(site: Published, path: str, addresses: Collection[str]) -> list[str
 
 
 def _read(site: Published, path: str, extension: str) -> Document:
+    if extension in (*formats.PAGES, ".svg"):
+        return _read_page(site, path)
+    source = text(site, path)
     if extension == ".css":
-        return css.read_css(text(site, path))
-    if extension in formats.PARSED:
-        page = html.read_html(_markup(site, path))
-        if extension == ".php":
-            page.is_template = True
-            code.note_mentions(page, html.php_in(site.source(path)))
-        return page
+        return Document(list(dict.fromkeys(css.references(source))))
+    document = code.read_text(source)
     if extension in formats.SCRIPTS:
-        return code.read_script(text(site, path))
-    return (code.read_manifest if "manifest" in path else code.read_text)(text(site, path))
+        code.note_imports(document, source)
+    elif "manifest" in path:
+        code.note_icons(document, source)
+    return document
+
+
+def _read_page(site: Published, path: str) -> Document:
+    if is_too_deep(markup := _markup(site, path)):
+        site.give_up_on(path, f"is over the limit of {MAX_NESTING:,} nested elements. Close its tags.")
+        return Document()
+    page = html.read_html(markup)
+    if site.extensions[path] == ".php":
+        page.is_template = True
+        code.note_mentions(page, b"\n".join(_PHP.findall(site.source(path))).decode(errors="replace"))
+    return page
+
+
+def _markup(site: Published, path: str) -> bytes:
+    """A page's HTML, with `{{}}` in place of each piece of PHP."""
+    return _PHP.sub(b"{{}}", site.source(path)) if site.extensions[path] == ".php" else site.source(path)

@@ -35,7 +35,7 @@ SEVERITIES: dict[str, Severity] = {
     "used_elsewhere": "warning",
     "untracked": "note",
 }
-MOST_ALIKE = 5  # Errors with the same fix. More become one, as do any warnings with the same fix.
+MOST_ALIKE = 5  # More errors than this with the same fix become one finding. Warnings with the same fix always do.
 
 
 class Fault(NamedTuple):
@@ -44,7 +44,7 @@ class Fault(NamedTuple):
     code: str
     cause: str  # Faults with the same cause make one finding.
     fix: str  # "{}" stands for the URLs as written.
-    is_breach: bool = False  # And so an error even if no visitor meets it.
+    is_breach: bool = False  # It is an error even if no visitor meets it.
     folder: str = ""  # The folder that it leads into, if that is missing too.
 
 

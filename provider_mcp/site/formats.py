@@ -1,6 +1,6 @@
 """What a file's name says that it is."""
 
-SHOWN = {
+SHOWN = {  # What common browsers can show.
     **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif", ".pjpeg"), "image/jpeg"),
     **dict.fromkeys((".png", ".apng"), "image/png"),
     ".webp": "image/webp",
@@ -12,19 +12,9 @@ SHOWN = {
     ".webm": "video/webm",
     ".mkv": "video/x-matroska",
 }
-UNSHOWN = {
-    **dict.fromkeys((".heic", ".heif"), "image/heic"),
-    **dict.fromkeys((".tif", ".tiff", ".dng", ".nef", ".arw"), "image/tiff"),
-    ".cr2": "image/x-canon-cr2",
-    ".jxl": "image/jxl",
-    ".psd": "image/vnd.adobe.photoshop",
-    ".avi": "video/x-msvideo",
-    ".wmv": "video/x-ms-asf",
-    ".flv": "video/x-flv",
-    ".ogv": "video/ogg",
-    **dict.fromkeys((".mpg", ".mpeg"), "video/mpeg"),
-}
-MEDIA = SHOWN | UNSHOWN
+_UNSHOWN_PICTURES = ".heic", ".heif", ".hif", ".tif", ".tiff", ".dng", ".nef", ".arw", ".cr2", ".jxl", ".psd"
+UNSHOWN = (*_UNSHOWN_PICTURES, ".avi", ".wmv", ".flv", ".ogv", ".mpg", ".mpeg")
+MEDIA = (*SHOWN, *UNSHOWN)
 SVG = "image/svg+xml"
 _OTHER_NAMES = "image/jpg", "image/apng", "image/x-ms-bmp", "image/vnd.microsoft.icon"
 SHOWN_TYPES = {*SHOWN.values(), *_OTHER_NAMES, SVG}

@@ -17,20 +17,8 @@ MAX_CONFIG_BYTES = 2**20
 OWN_PATHS = re.compile(r"/(cdn-cgi|\.netlify|_vercel|_next/image|__|\.auth|cgi-sys)(/|$)")
 _UNREADABLE = OSError, Refusal, ValueError, TypeError, LookupError, AttributeError, RecursionError
 _PLAIN_SOURCE = re.compile(r"([^*+?()\[\]{}|\\^$]*?)(\*\*?|\(\.\*\)|:([a-zA-Z]\w*)\*)?")
-_PLAIN_KEYS = {
-    "source",
-    "from",
-    "destination",
-    "to",
-    "function",
-    "run",
-    "status",
-    "statusCode",
-    "type",
-    "permanent",
-    "force",
-}
-# As from www to the bare name, or from http to https.
+_NOT_PLAIN_KEYS = {"has", "missing", "conditions", "query", "src", "regex"}  # Conditions and regular expressions.
+# A redirect to the same path, as from www to the bare name, serves no missing file.
 _KEEPS_THE_PATH = re.compile(r"https?://[^/]*?/?(\$1|:\w+\*?|%\{REQUEST_URI\})")
 # The files of Netlify, Cloudflare Pages and GitHub Pages, which add .html unasked.
 _ADD_HTML = "netlify.toml", "_redirects", "CNAME", ".nojekyll"
@@ -49,7 +37,7 @@ class Route(NamedTuple):
 
 
 class Host:
-    """From the hosts' files in the published folder, and from those that are kept above it."""
+    """What the hosts' configuration files say, in the published folder or above it."""
 
     def __init__(self, project: Folder, site: Published) -> None:
         self.adds_html = any(f"/{name}" in site.sizes for name in _ADD_HTML)
@@ -57,7 +45,7 @@ class Host:
         self.routes: dict[Route, str] = {}  # Each with the name of its file.
         above = [(site.parts[:depth], name) for depth in reversed(range(len(site.parts))) for name in _KEPT_ABOVE]
         for folder, name in (*((site.parts, name) for name in _READERS), *above):
-            # What the host could not read either serves nothing.
+            # A host would reject a malformed file too, so its rules serve nothing.
             with suppress(*_UNREADABLE), project.read(*folder, name) as file:
                 text = file.read(MAX_CONFIG_BYTES).decode("utf-8-sig", errors="replace")
                 self.adds_html |= name in _ADD_HTML or bool(re.search(r'"cleanUrls"\s*:\s*true', text))
@@ -82,14 +70,14 @@ def _route(source: str, target: str, status: object = "", is_plain: bool = True)
         yield Route(re.compile(f"/{start}", re.I))
 
 
-def _redirects(text: str) -> Iterator[Route]:
+def _redirects_routes(text: str) -> Iterator[Route]:
     for fields in map(str.split, text.splitlines()):
         plain = [field for field in fields if not re.fullmatch(r"[\w-]+=.*", field)]
         if len(plain) > 1 and not plain[0].startswith("#"):
             yield from _route(plain[0], plain[1], "".join(plain[2:3]), is_plain=plain == fields)
 
 
-def _listed(config: dict[str, Any]) -> Iterator[Route]:
+def _config_routes(config: dict[str, Any]) -> Iterator[Route]:
     """The rules of Netlify, Vercel or Firebase, which may hold a list of sites."""
     sites = config.get("hosting", config)
     for site in sites if isinstance(sites, list) else [sites]:
@@ -97,10 +85,10 @@ def _listed(config: dict[str, Any]) -> Iterator[Route]:
             source = rule.get("source") or rule.get("from") or rule.get("src") or rule.get("regex")
             target = rule.get("destination") or rule.get("to") or "//function/"
             if source:
-                yield from _route(source, target, rule.get("status"), is_plain=_PLAIN_KEYS.issuperset(rule))
+                yield from _route(source, target, rule.get("status"), is_plain=_NOT_PLAIN_KEYS.isdisjoint(rule))
 
 
-def _htaccess(text: str) -> Iterator[Route]:
+def _htaccess_routes(text: str) -> Iterator[Route]:
     for line in text.replace('"', "").splitlines():
         directive, *fields = line.split() or [""]
         match directive.lower(), fields:
@@ -116,10 +104,10 @@ def _htaccess(text: str) -> Iterator[Route]:
 
 
 _READERS: dict[str, Callable[[str], Iterator[Route]]] = {
-    "_redirects": _redirects,
-    ".htaccess": _htaccess,
-    "netlify.toml": lambda text: _listed(tomllib.loads(text)),
-    "vercel.json": lambda text: _listed(json.loads(text)),
-    "firebase.json": lambda text: _listed(json.loads(text)),
+    "_redirects": _redirects_routes,
+    ".htaccess": _htaccess_routes,
+    "netlify.toml": lambda text: _config_routes(tomllib.loads(text)),
+    "vercel.json": lambda text: _config_routes(json.loads(text)),
+    "firebase.json": lambda text: _config_routes(json.loads(text)),
 }
 _KEPT_ABOVE = "netlify.toml", "vercel.json", "firebase.json"

@@ -26,7 +26,7 @@ _NPM_TOKEN = re.compile(rb":_authToken=[\w-]{20}")
 
 
 def holds_a_secret(data: bytes) -> bool:
-    """A library holds the first line of a private key too, so its body must follow."""
+    """A private key counts only with its body, since libraries hold its first line too."""
     return bool(_PRIVATE_KEY.search(data) or _NPM_TOKEN.search(data))
 
 
@@ -54,26 +54,23 @@ class KeyFinder:
         self._prefixes = tuple(name.removesuffix("_API_KEY").encode() for name in variables)
 
     def found_in(self, data: bytes) -> bool:
-        data = data.replace(b"\0", b"")  # Which makes ASCII of a key in UTF-16.
-        return self._in_text(data) or any(map(self._in_text, _inline_texts(data)))
-
-    def _in_text(self, data: bytes) -> bool:
         return (
             any(key.is_in(data) for key in self._own)
             or bool(_KLIPY_URL.search(data))
             or any(data.endswith(self._prefixes, 0, found.start()) for found in _ASSIGNED.finditer(data))
             or any(_is_secret(data, *found.span()) for found in _GOOGLE_KEY.finditer(data))
+            or any(map(self.found_in, _inline_texts(data)))
         )
 
 
 def _is_secret(data: bytes, start: int, end: int) -> bool:
     before, after = data[max(0, start - 500) : start], data[end : end + 300]
-    is_chance = sum(len(run[0]) for side in (before[::-1], after) if (run := _BASE64.match(side))) >= 20
-    return not (is_chance or _BROWSER_URL.search(before) or _BROWSER_CONFIG.search(before + after))
+    is_inside_base64 = sum(len(run[0]) for side in (before[::-1], after) if (run := _BASE64.match(side))) >= 20
+    return not (is_inside_base64 or _BROWSER_URL.search(before) or _BROWSER_CONFIG.search(before + after))
 
 
 def _inline_texts(data: bytes) -> Iterator[bytes]:
-    """Those of base64 `data:` URLs, such as source maps."""
+    """The text in base64 `data:` URLs, such as source maps."""
     for found in _INLINE.finditer(data):
         if _TEXT_TYPE.search(data[max(0, found.start() - 100) : found.start()]):
             with suppress(binascii.Error):

@@ -42,13 +42,14 @@ class Links:
             names = folded(path).split("/")
             for start in range(1, len(names)):
                 self._by_ending["/".join(names[start:])].append(path)
+        self.named_like = cache(self._named_like)
         self._follow_all()
         if not home and (base := self._likely_base()) != "/":
             self.home = Address("", base)
             self._follow_all()
         resolved = (each for known in self._known.values() for each in known.values())
         self.visited = {file for reference, (_, _, file) in resolved if reference.use in AS_A_PAGE}
-        self.parts = sorted(self._possible_parts() - self.visited)
+        self.parts = dict.fromkeys(sorted(self._possible_parts() - self.visited))
         for part in self.parts:
             self.followed[part] = [self._as_included(*each) for each in self.followed[part]]
 
@@ -69,8 +70,8 @@ class Links:
         pages = [bare + ending for ending in _PAGE_ENDINGS] + [re.sub(r"\.html$", ".md", path)] if is_page else []
         return next((page for page in pages if page in self.files), None)
 
-    def named_like(self, text: str) -> list[str]:
-        """The files that text which ends in a name can mean: those with the longest ending in common."""
+    def _named_like(self, text: str) -> list[str]:
+        """The files that a piece of code may name: those whose paths share the longest ending with it."""
         *folders, last = folded(unquote(text)).replace("\\", "/").split("/")
         last = last[-255:]
         names = (last[start.start() :] for start in _BEFORE_A_NAME.finditer(last))
@@ -85,21 +86,17 @@ class Links:
     def users(self) -> dict[str, dict[str, None]]:
         """For each file, those that refer to it or may do, in order."""
         users: dict[str, dict[str, None]] = defaultdict(dict)
-        meant: dict[str, list[str]] = {}
         for source, document in self.documents.items():
-            loose = {text for text in document.mentions if not text.endswith((*formats.PAGES, *formats.CODE))}
+            named = {text for text in document.mentions if not text.endswith((*formats.PAGES, *formats.CODE))}
             for _, (address, path, file) in self.followed[source]:
                 if file:
                     users[file][source] = None
-                elif address.host and not self.home.host and self.ends_in_a_file(address.path):
-                    loose.add(address.path)  # The site's own address is not known.
+                elif address.host and self.may_be_ours(address):
+                    named.add(address.path)
                 elif not address.host and (near := self.misspelt(path or address.path)):
                     users[near][source] = None
-            for text in loose:
-                if text not in meant:
-                    meant[text] = self.named_like(text)
-                for file in meant[text]:
-                    users[file][source] = None
+            for file in chain.from_iterable(map(self.named_like, named)):
+                users[file][source] = None
         return users
 
     def misspelt(self, path: str) -> str | None:
@@ -109,8 +106,9 @@ class Links:
                 return found
         return None
 
-    def ends_in_a_file(self, path: str) -> bool:
-        return any(rest in self.files for _, rest in _divisions(path, least=0))
+    def may_be_ours(self, address: Address) -> bool:
+        """Whether the site's own address is not known, and this absolute URL ends in the path of one of its files."""
+        return not self.home.host and any(rest in self.files for _, rest in _divisions(address.path, least=0))
 
     def _possible_parts(self) -> set[str]:
         """The HTML that a script or a server may put into other pages."""
@@ -148,7 +146,7 @@ class Links:
     def _base(self, source: str, document: Document) -> Address:
         here = Address("", self.home.path + source[1 : source.rfind("/") + 1])
         base = resolve(document.base, here) or here
-        # Unless the site's address is known, that of a <base> is taken to be it.
+        # If the site's address is not known, the host in a <base> is taken to be the site's own.
         return base if base.host and (self.home.host or base.is_private) else Address("", base.path)
 
     def _likely_base(self) -> str:
@@ -158,11 +156,11 @@ class Links:
         for reference, (_, path, file) in chain(self._known[""].values(), *has_base):
             if file and file != "/index.html":
                 return "/"
-            # Any missing page is the home page below itself.
+            # Home pages are no evidence: any missing /menu/ would be the home page of a site at /menu/.
             for base, rest in _divisions(path or "", least=1):
                 if not (self.served_at(rest, reference.use is Use.LINK) or "/index.").startswith("/index."):
                     evidence[base] += 1 if reference.use is Use.LINK else 2  # One link may just be out of date.
-        # The name of the published folder in a URL is a slip.
+        # A URL that starts with the name of a published folder is a mistake, not a base path.
         bases = {base for base, weight in evidence.items() if weight > 1} - {"/site/", "/public/", "/dist/", "/build/"}
         return min(bases, key=lambda base: (len(base), base), default="/")
 

@@ -32,7 +32,7 @@ class Reach:
 
     @cached_property
     def loaded(self) -> set[str]:
-        """The pages and their parts, and every file that they refer to or name, at any remove."""
+        """The pages and their parts, and every file that they refer to or name, directly or through others."""
         followed: set[str] = set()
 
         def onward(source: str) -> Iterator[str]:
@@ -50,7 +50,7 @@ class Reach:
         )
 
     def met(self, places: Iterable[Place]) -> tuple[dict[Place, str], dict[Place, str]]:
-        """The places that a visitor surely meets, and those that one may meet. Each has a file that leads there."""
+        """The places that a visitor surely meets, and those that one may meet, each with the file that loads it."""
         possible = [place for place in places if place[1].use is not Use.SPARE and place[0] in self.loaded]
         styled = {place for place in possible if place[1].styled and place[1].use is not Use.SHEET}
         sure, unsure = self._in_styles(styled)

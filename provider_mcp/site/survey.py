@@ -31,16 +31,16 @@ class Survey:
 
     @cached_property
     def scripts(self) -> list[str]:
-        """Those that may run. A build holds no others, and may compute their names."""
+        """The scripts and JSON that a page may load. In a build all count, since it may compute their names."""
         is_build = self.site.parts == self.project.layout.build
         scripts = (path for path in self.documents if self.site.extensions[path] in (*formats.SCRIPTS, ".json"))
         return [path for path in scripts if is_build or path in self.reach.loaded]
 
     def traits(self, media: Media) -> traits.Traits:
-        if media.is_rendition:
-            return traits.Traits()
-        with self.inventory.examining(media.path), suppress(FileNotFoundError), self.site.open(media.path) as file:
-            return traits.of_clip(file) if media.holds.startswith("video/") else traits.of_picture(file)
+        """Empty for an item's file, which these tools wrote, and for a file that cannot be examined."""
+        if not media.is_rendition:
+            with self.inventory.examining(media.path), suppress(FileNotFoundError), self.site.open(media.path) as file:
+                return traits.of_clip(file) if media.holds.startswith("video/") else traits.of_picture(file)
         return traits.Traits()
 
     def problem(self, code: str, paths: Iterable[str], fix: str, is_mild: bool = False) -> Problem:

@@ -10,7 +10,7 @@ from provider_mcp.site.reading.code import may_compose, read_text
 from provider_mcp.site.walk import Published, open_published
 from provider_mcp.store.project import Project, open_project
 
-# Hidden folders hold caches and tools, but for .vitepress and .vuepress.
+# Hidden folders hold caches and tools. The exceptions, .vitepress and .vuepress, both start with a v.
 _NOT_SOURCES = ".[!v]*", ".venv", ".vercel", ".vite"
 
 

@@ -1,10 +1,10 @@
-"""The published folder: what is in it, listed before any of it is read, so that one too large is refused at once."""
+"""The published folder: its files are listed before any is read, so that too large a site is refused at once."""
 
 import codecs
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from typing import BinaryIO
 
@@ -40,34 +40,30 @@ def open_published(
     parts = tuple(name for name in directory.split("/") if name not in ("", "."))
     if directory.startswith("/") or not directory.isprintable() or {"..", RECORDS[0]} & {*parts}:
         raise Refusal(f'directory must be a folder of the project, such as dist, with no ".." or {RECORDS[0]}.')
-    with ExitStack() as stack:
-        try:
-            folder = stack.enter_context(project.descend(parts))
-        except FileNotFoundError:
-            raise Refusal(
-                f"The project has no {show(parts)}/ folder yet. Build the site there first, or give the directory "
-                "that is published."
-            ) from None
-        exclude = project.layout.exclude if exclude is None else exclude
-        yield Published(folder, stack.enter_context(ExitStack()), exclude, is_strict)
+    try:
+        folder = project.descend(parts)
+    except FileNotFoundError:
+        fix = "Build the site there first, or give the directory that is published."
+        raise Refusal(f"The project has no {show(parts)}/ folder yet. {fix}") from None
+    with folder:
+        yield Published(folder, project.layout.exclude if exclude is None else exclude, is_strict)
 
 
 class Published:
-    """Its paths start from the folder, with a slash, as those of URLs do."""
+    """The listing of the folder. Its paths start at the folder, with a slash, as in /img/logo.png."""
 
-    def __init__(self, folder: Folder, held: ExitStack, exclude: Sequence[str], is_strict: bool) -> None:
+    def __init__(self, folder: Folder, exclude: Sequence[str], is_strict: bool) -> None:
         self.parts: Parts = folder.parts
         self.sizes: dict[str, int] = {}
         self.extensions: dict[str, str] = {}
         self.folders: set[str] = set()
         self.symlinks: set[str] = set()
         self.excluded: set[str] = set()
-        self.private: list[str] = []  # By their names. Such a folder is not entered.
+        self.private: list[str] = []  # Known by name alone. A private folder is not entered.
         self.unread: list[str] = []  # Files past a limit, which a strict listing refuses.
-        self._root, self._held, self._is_strict = folder, held, is_strict
+        self._root, self._is_strict = folder, is_strict
         # As for rsync, a pattern matches at any depth unless it starts with a slash.
         self._exclude = [each.removeprefix(".") if each.startswith(("/", "./")) else f"*/{each}" for each in exclude]
-        self._last = "", folder
         self._count = self._bytes = self._parsed_bytes = 0
         self._list(folder, "")
 
@@ -84,13 +80,8 @@ class Published:
 
     def open(self, path: str) -> BinaryIO:
         """Raises FileNotFoundError if it was removed since the listing."""
-        parent, _, name = path.rpartition("/")
         try:
-            if parent != self._last[0]:
-                self._last = "", self._root
-                self._held.close()
-                self._last = parent, self._held.enter_context(self._root.descend(tuple(parent.split("/")[1:])))
-            return self._last[1].read(name)
+            return self._root.read(*path.split("/")[1:])
         except PermissionError:
             raise self._unreadable(path) from None
 

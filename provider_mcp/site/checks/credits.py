@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from provider_mcp.core.text import clean, listed
 from provider_mcp.media import xmp
@@ -30,52 +30,49 @@ _INSIDE_A_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    given = _Given(survey)
+    shown = _ShownCredits(survey)
     remedy = 'Put <ul class="media-credits"></ul> where visitors see it, and call site_update_pages.'
     if survey.site.parts != survey.project.layout.published:
         remedy = f'Paste the output of site_media_credits with directory "{survey.site.in_project("/")}" into a page.'
     for record, paths in survey.inventory.held.values():
-        if (lack := given.lack(record)) and not given.is_in_a_component(record):
+        if (missing := shown.what_is_missing(record)) and not shown.is_in_a_component(record):
             used_first = sorted(paths, key=lambda path: path not in survey.used)
-            yield survey.problem("missing_credit", used_first, f"{lack} {remedy}")
-    yield from _stale(survey, given, remedy)
-    yield from _likely_stock(survey, given)
-    yield from _named_in_files(survey, given)
+            yield survey.problem("missing_credit", used_first, f"{missing} {remedy}")
+    yield from _stale(survey, shown, remedy)
+    yield from _likely_stock(survey, shown)
+    yield from _named_in_files(survey, shown)
 
 
-def _named_in_files(survey: Survey, given: _Given) -> Iterator[Problem]:
+def _named_in_files(survey: Survey, shown: _ShownCredits) -> Iterator[Problem]:
     """A copy of a project that lacks its records still has each credit in the file's XMP."""
     files: dict[str, list[str]] = defaultdict(list)
     for path, _ in _unknown(survey):
         with suppress(FileNotFoundError), survey.site.open(path) as file:
             credit = xmp.credit_in(file)
-            if credit and (_STOCK_CREDIT.match(credit) or _RENDITION.search(path)):  # Editors write other things there.
+            if credit and (_STOCK_CREDIT.match(credit) or _RENDITION.search(path)):  # Not a camera's or editor's.
                 files[credit].append(path)
     for credit, paths in files.items():
-        if not given.shows(_STOCK_CREDIT.sub(r"\1", credit)):
+        if not shown.shows(_STOCK_CREDIT.sub(r"\1", credit)):
             fix = f'No page shows the credit in its XMP, "{clean(credit)}". Show it, or restore .neural-labs.'
             yield survey.problem("missing_credit", paths, fix, is_mild=True)
 
 
-def _stale(survey: Survey, given: _Given, remedy: str) -> Iterator[Problem]:
+def _stale(survey: Survey, shown: _ShownCredits, remedy: str) -> Iterator[Problem]:
     inventory = survey.inventory
     kept = [record for record, _ in inventory.held.values()]
     kept += (record for media in inventory.media.values() if not media.resembles for _, record in media.replaced)
-    told = {target for record in kept for target in _targets(record)}
-    for record in {
-        credit_key(each): each for each in inventory.records if credit_key(each) not in inventory.held
-    }.values():
-        if pages := {
-            page: None for each in _targets(record) if each not in told for page in given.linking.get(each, ())
-        }:
-            told.update(_targets(record))
+    settled = {target for record in kept for target in _targets(record)}
+    for record in (each for each in inventory.records if credit_key(each) not in inventory.held):
+        stale = [target for target in _targets(record) if target not in settled]
+        settled.update(stale)
+        if pages := {page: None for target in stale for page in shown.linking.get(target, ())}:
             fix = f"The site no longer holds {record.page_url}. Delete its credit. {remedy}"
             yield survey.problem("stale_credit", pages, fix)
 
 
-def _likely_stock(survey: Survey, given: _Given) -> Iterator[Problem]:
+def _likely_stock(survey: Survey, shown: _ShownCredits) -> Iterator[Problem]:
     for marks in survey.marks:
-        linked = {name.lstrip("@") for host, name in given.linking if marks.provider in host.split(".")}
+        linked = {name.lstrip("@") for host, name in shown.linking if marks.provider in host.split(".")}
         pages = {}
         for path, media in _unknown(survey):
             if re.fullmatch(marks.download_name, name := posixpath.basename(path)):
@@ -99,34 +96,30 @@ def _unknown(survey: Survey) -> Iterator[tuple[str, Media]]:
             yield path, media
 
 
-class _Given:
-    """What a site's visitors can see. A page is parsed for it only when it could settle something."""
+class _ShownCredits:
+    """The credits that a site's visitors can see. A page is parsed only if it may hold the credit in question."""
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._pages = [path for path in survey.documents if survey.site.extensions[path] in formats.PAGES]
-        self._seen: dict[str, tuple[str, dict[Target, str]]] = {}
-        self._has_link: dict[str, bool] = {}
-        self.linking: dict[Target, dict[str, None]] = defaultdict(dict)
-        targets: dict[Address, Target] = {}
+        self._read = cache(self._visible)
+        self._links_to = cache(self._has_link_to)
+        self.linking: dict[Target, dict[str, None]] = defaultdict(dict)  # The pages that link to each target.
+        target_of = cache(_target)
         for page in self._pages:
             for reference, (address, _, _) in survey.links.followed[page]:
                 if address.host and reference.use is Use.LINK:
-                    if address not in targets:
-                        targets[address] = _target(address)
-                    self.linking[targets[address]][page] = None
+                    self.linking[target_of(address)][page] = None
 
-    def lack(self, record: Record) -> str | None:
+    def what_is_missing(self, record: Record) -> str | None:
         name = _name(record)
         if not record.is_stock:
             return None if self.shows(name) else f'No page shows the credit "{clean(name)}".'
         read = ((target, self._read(page)) for target in _targets(record) for page in self.linking.get(target, ()))
         if not any(target in links and _shows(text, name) for target, (text, links) in read):
             return f"No page has a linked credit for {name}."
-        provider = attribution.provider_name(record)
-        if provider not in self._has_link:
-            self._has_link[provider] = self._links_to(provider, {host for host, _ in _targets(record)})
-        return None if self._has_link[provider] else f"No page links to {provider}."
+        provider, hosts = attribution.provider_name(record), frozenset(host for host, _ in _targets(record))
+        return None if self._links_to(provider, hosts) else f"No page links to {provider}."
 
     def shows(self, name: str) -> bool:
         return any(_shows(self._read(page)[0], name) for page in self._pages)
@@ -141,8 +134,8 @@ class _Given:
         texts = (documents.text(self._survey.site, script) for script in self._survey.scripts)
         return [_words_in_code(text[text.index(_LIST_CLASS) :]) for text in texts if _LIST_CLASS in text]
 
-    def _links_to(self, provider: str, hosts: set[str]) -> bool:
-        """A link to a creator's profile is not one to the provider, unless it says so."""
+    def _has_link_to(self, provider: str, hosts: frozenset[str]) -> bool:
+        """A link to a creator's profile counts only if its label names the provider."""
         profiles = set(_targets_of(map(attribution.creator_url, self._survey.inventory.records)))
         labelled = (
             (target, self._read(page)[1].get(target))
@@ -151,16 +144,15 @@ class _Given:
         )
         return any(label and (target not in profiles or provider.casefold() in label) for target, label in labelled)
 
-    def _read(self, page: str) -> tuple[str, dict[Target, str]]:
-        if page not in self._seen:
-            tree = documents.tree(self._survey.site, page)
-            text, links = html.seen(tree, self._survey.reach.styled(page, tree).hidden())
-            labels: dict[Target, str] = defaultdict(str)
-            for url, label in links:
-                for target in _targets_of([url]):
-                    labels[target] += f" {_folded(label)}"
-            self._seen[page] = _folded(text) + "".join(labels.values()), dict(labels)
-        return self._seen[page]
+    def _visible(self, page: str) -> tuple[str, dict[Target, str]]:
+        """The text that a visitor can read on a page, and the labels of its links."""
+        tree = documents.tree(self._survey.site, page)
+        text, links = html.visible(tree, self._survey.reach.styled(page, tree).hidden())
+        labels: dict[Target, str] = defaultdict(str)
+        for url, label in links:
+            for target in _targets_of([url]):
+                labels[target] += f" {_folded(label)}"
+        return _folded(text) + "".join(labels.values()), dict(labels)
 
 
 def _name(record: Record) -> str:

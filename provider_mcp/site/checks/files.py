@@ -1,6 +1,7 @@
 """What is wrong with a file by itself, whether or not a page loads it: it is private, or its bytes have changed."""
 
 import json
+import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +13,6 @@ from provider_mcp.site.inventory import Media, owes_credit
 from provider_mcp.site.leaks import OVERLAP, KeyFinder, holds_a_secret
 from provider_mcp.site.survey import Survey
 from provider_mcp.site.walk import MAX_DOCUMENT_BYTES
-from provider_mcp.store import content
 from provider_mcp.store.paths import show
 
 
@@ -42,14 +42,11 @@ def check(survey: Survey, keys: KeyFinder) -> Iterator[Problem]:
 
 
 def _blocks(survey: Survey, path: str) -> Iterator[bytes]:
-    if survey.site.sizes[path] <= MAX_DOCUMENT_BYTES:
-        yield survey.site.source(path)
-        return
-    tail = b""
+    """Without null bytes, which makes ASCII of a key in UTF-16."""
+    size = survey.site.sizes[path]
     with suppress(FileNotFoundError), survey.site.open(path) as file:
-        for block in content.blocks(file):
-            yield tail + block
-            tail = block[-OVERLAP:]
+        for start in range(0, size, MAX_DOCUMENT_BYTES):
+            yield os.pread(file.fileno(), min(size, MAX_DOCUMENT_BYTES + OVERLAP), start).replace(b"\0", b"")
 
 
 def _located(survey: Survey) -> Iterator[Problem]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 
 from provider_mcp.site import formats, hosting
 from provider_mcp.site.addresses import AUTHORS_DISK, Address, resolve
@@ -18,7 +19,7 @@ from provider_mcp.store.records import is_at
 _MAX_HOPS = 5
 _WHOLE_PATH = re.compile(r"(/[\w-][\w.-]*){2,}")
 _DOWNLOADS = (*formats.MEDIA, ".svg", ".pdf", ".zip", ".docx", ".mp3")  # A link to one of these is not to a page.
-UNWRITTEN = Fault("broken_reference", "media:", "No browser can load {}. Call site_update_pages first.", is_breach=True)
+NOT_UPDATED = Fault("broken_reference", "media:", "No browser can load {}. Call site_update_pages.", is_breach=True)
 
 
 class Judge:
@@ -26,36 +27,31 @@ class Judge:
         self._survey, self._site, self._links = survey, survey.site, survey.links
         self._ignore = [re.sub(r"^https?://", "", each.strip()).removeprefix("www.") for each in ignore]
         self._host = hosting.Host(survey.project, survey.site)
-        self._known: dict[tuple[Use, Destination], Fault | None] = {}
+        self.fault = cache(self._fault)
         layout = survey.project.layout
         self._assets = f"/{layout.in_site(layout.assets)}/"
         records = (record for record in survey.inventory.records if record.item)
         self.items = {"/" + layout.in_site(record.place(layout)): record for record in records}  # By each file's path.
-        self._present = {record.item for path, record in self.items.items() if path in survey.site.sizes}
+        self._present_items = {record.item for path, record in self.items.items() if path in survey.site.sizes}
 
-    def fault(self, use: Use, destination: Destination) -> Fault | None:
-        if (use, destination) not in self._known:
-            self._known[use, destination] = self._fault(use, destination)
-        return self._known[use, destination]
-
-    def has_stand_in(self, source: str, reference: Reference) -> bool:
-        """Whether an alternative that comes before it works."""
+    def has_fallback(self, source: str, reference: Reference) -> bool:
+        """Whether a source that the browser tries before this one works."""
         use = Use.MEDIA if reference.use is Use.MEDIA else Use.FILE
         earlier = (self._links.follow(source, url, use) for url in reference.after)
         return any(not (each and self.fault(use, each)) for each in earlier)
 
-    def named_by_a_script(self, address: Address) -> Fault | None:
+    def fault_of_address_in_code(self, address: Address) -> Fault | None:
         """Scripts name local addresses for many reasons, but a picture on a development server is a slip."""
         is_media = content.extension(address.path) in formats.MEDIA or address.host == "images.unsplash.com"
-        is_media &= "{" not in address.path  # As the tiles of a map have.
+        is_media &= "{" not in address.path  # A pattern, as for the tiles of a map.
         destination = self._links.destination(address, is_page=False)
         is_local = address.is_private or not destination.address.host
         if is_local and not (":" in address.host and is_media):
             return None
         return self.fault(Use.MEDIA if is_media else Use.FILE, destination)
 
-    def of_a_path_in_code(self, url: str) -> tuple[Fault | None, bool]:
-        """Also whether the fault is sure, as it is for an item's file. Any other path may be a part of a longer one."""
+    def fault_of_path_in_code(self, url: str) -> tuple[Fault | None, bool]:
+        """The fault, and whether it is sure. It is for an item's file; any other path may be part of a longer one."""
         address = None if url.startswith("../") else resolve(url, Address("", "/"))  # A bundler has followed "../".
         path = address.path.removeprefix(self._links.home.path[:-1]) if address and not address.host else ""
         is_likely = content.extension(url) in formats.MEDIA or "/".join(path.split("/")[:2]) in self._site.folders
@@ -74,10 +70,9 @@ class Judge:
             return None
         if address.host and not address.is_private:
             fault = outside.fault(address, use, self._survey.marks)
-            if fault and fault.code != "hotlink":
-                may_be_ours = not self._links.home.host and self._links.ends_in_a_file(address.path)
-                return None if may_be_ours or self._is_ignored(destination) else fault
-            return fault
+            can_be_excused = fault and fault.code != "hotlink"
+            is_excused = can_be_excused and (self._links.may_be_ours(address) or self._is_ignored(destination))
+            return None if is_excused else fault
         if self._is_ignored(destination):
             return None
         if address.host:
@@ -87,7 +82,7 @@ class Judge:
         return self._missing(use, destination)
 
     def _missing(self, use: Use, destination: Destination) -> Fault | None:
-        """For a URL on the site that no file has."""
+        """The fault of a URL on the site for which there is no file."""
         address, path, _ = destination
         is_page = use in AS_A_PAGE and not address.path.lower().endswith(_DOWNLOADS)
         # Above its base path, the host's own home page is not this site's.
@@ -96,8 +91,8 @@ class Judge:
         if is_page and (how := self._how_a_host_may_serve(destination)):
             fix = f"Only a host that {how} serves {{}}. If yours does, add the URLs to ignore; else link to real files."
             return Fault("depends_on_host", how, fix)
-        if about := self._about_an_item(path or address.path):
-            return Fault("broken_reference", about, about)
+        if fix_for_item := self._fix_for_item(path or address.path):
+            return Fault("broken_reference", fix_for_item, fix_for_item)
         folders = (path[: end.start()] for end in re.finditer("/(?=.)", path[:4096]) if end.start()) if path else ()
         folder = next((self._site.show(each) for each in folders if each not in self._site.folders), "")
         return Fault("broken_reference", address.path, f"{{}} {self._why_missing(destination)}", folder=folder)
@@ -117,7 +112,7 @@ class Judge:
                 return f"has a rule in {name} for it, which this audit cannot follow,"
         return "falls back on 200.html" if "/200.html" in self._site.sizes else None
 
-    def _about_an_item(self, path: str) -> str | None:
+    def _fix_for_item(self, path: str) -> str | None:
         """An item's markup names many files, which go wrong together."""
         own = path[max(0, path.rfind(self._assets)) :]
         if not ((record := self.items.get(own)) and (item := record.item)):
@@ -128,7 +123,7 @@ class Judge:
         if is_at(project, record, record.place(project.layout)):
             assets = show(project.layout.assets)
             return f'The build lacks the files of "{item}". Make it copy {assets}/ to {self._assets}, and build again.'
-        if item in self._present:
+        if item in self._present_items:
             return f'The markup of "{item}" names files that it no longer has. Call site_update_pages.'
         return f'"{item}" was removed. Delete its markup, or call site_add_media with name and source "{item}".'
 
@@ -137,19 +132,18 @@ class Judge:
         # A phone's photo is linked to be looked at, where a TIFF may be meant as a download.
         if not (use is Use.MEDIA or (use in AS_A_PAGE and media.holds == "image/heic")):
             return None
-        path, expected = self._site.show(file), formats.MEDIA.get(self._site.extensions[file])
-        held = media.holds
+        path, held = self._site.show(file), media.holds
         if held in formats.SHOWN_TYPES - {formats.SVG}:
             codec = self._survey.traits(media).codec if held.startswith("video/") else None
             if not codec or codec in formats.SHOWN_CODECS:
                 return None
             held = f"{codec} video"
-        elif not media.is_binary and expected not in formats.UNSHOWN.values():
+        elif not media.is_binary and self._site.extensions[file] not in formats.UNSHOWN:
             return Fault("wrong_type", file, f"{path} holds {held}, which cannot be shown under that name. Replace it.")
-        fix = f"Common browsers cannot show {path} ({held}). Pass it to site_add_media as source, and use that html."
+        fix = "Pass it to site_add_media as source, and use that html."
         if not (held.endswith("video") or held == "image/heic"):
-            fix = f"Common browsers cannot show {path} ({held}). Convert it to JPEG, PNG or MP4."
-        return Fault("unsupported_format", file, fix)
+            fix = "Convert it to JPEG, PNG or MP4."
+        return Fault("unsupported_format", file, f"Common browsers cannot show {path} ({held}). {fix}")
 
     def _is_ignored(self, destination: Destination) -> bool:
         address, path, _ = destination
@@ -159,7 +153,7 @@ class Judge:
         return any(fnmatchcase(f"{form}/", f"{pattern.rstrip('/')}/*") for pattern in self._ignore for form in forms)
 
     def _is_served(self, destination: Destination, is_page: bool) -> bool:
-        """A rewrite to a page, as single-page apps have for every path, gives no picture or script."""
+        """Follows the host's rules. A rewrite to a page, as single-page apps have, serves no picture or script."""
         for _ in range(_MAX_HOPS):
             address, path, file = destination
             if file:

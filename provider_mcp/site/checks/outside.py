@@ -25,7 +25,7 @@ _MEANT_TO_BE_LINKED = ".klipy.com", "cdnjs.cloudflare.com", "cdn.jsdelivr.net", 
 
 
 def fault(address: Address, use: Use, providers: Sequence[StockMarks]) -> Fault | None:
-    url, host = str(address)[:1000], clean(address.host)
+    url, host = (address.host + address.path)[:1000], clean(address.host)
     if _GOOGLE_PHOTO.match(url):
         fix = "a Google photo URL expires and may not be stored. Use the owner's photos or stock."
         return Fault("hotlink", "google", f"Remove each {host} photo: {fix}", is_breach=True)
@@ -33,7 +33,7 @@ def fault(address: Address, use: Use, providers: Sequence[StockMarks]) -> Fault 
         return None
     for marks in providers:
         if re.match(marks.media_url, url) and (extension := content.extension(url)):
-            kind = "videos" if "video" in host + formats.MEDIA.get(extension, "") else "photos"
+            kind = "videos" if "video" in host + formats.SHOWN.get(extension, "") else "photos"
             fix = f"Call {marks.provider}_search_{kind} with query https://{url} and then site_add_media."
             return Fault("hotlink", url, fix)
     if _PLACEHOLDER.match(url):

@@ -13,6 +13,7 @@ from provider_mcp.site.reading.document import Use
 from provider_mcp.site.survey import Survey
 
 _AN_ID = re.compile(r"(?!top$|0$)[\w-]+", re.I)  # Browsers know #top. Scripts take #0, #!, #/menu and #page=2.
+_ABSOLUTE = re.compile(r"\s*(https?://|\{\{)", re.I)  # A template may fill in the site's address.
 _ID_IN_CODE = re.compile(r"""id(?<![\w-]id)["']?\s*[=:]\s*\\?["'`]?([\w-]+)""")
 
 
@@ -21,23 +22,12 @@ def check(survey: Survey) -> Iterator[Problem]:
         fix = "The folder holds no page. Write or build index.html there, or give the directory that is published."
         yield survey.problem("broken_reference", ["/"], fix)
     yield from _broken_anchors(survey)
-    without_alt: dict[str, list[str]] = defaultdict(list)
-    relative = []
-    for path in (*survey.reach.pages, *survey.links.parts):
-        document = survey.documents[path]
-        for source in document.without_alt:
-            without_alt[source].append(path)
-        if any(not url.strip().lower().startswith(("http://", "https://", "{{")) for url in document.share_images):
-            relative.append(path)
-    # A picture that many pages share is told of with the first of them.
-    first_on: dict[str, list[str]] = defaultdict(list)
-    for source, pages in without_alt.items():
-        first_on[pages[0]].append(source)
-    for sources in first_on.values():
-        names = listed([clean(source, 80) for source in sources], 3)
-        places = (page for source in sources for page in without_alt[source])
-        yield survey.problem("missing_alt", places, f'Give the <img> of {names} an alt (alt="" if decorative).')
-    if relative:
+    pages = {path: survey.documents[path] for path in (*survey.reach.pages, *survey.links.parts)}
+    if places := [path for path, page in pages.items() for _ in page.without_alt]:
+        urls = dict.fromkeys(clean(url, 80) for page in pages.values() for url in page.without_alt)
+        fix = f'Give each <img> an alt (alt="" if decorative): {listed(list(urls), 10)}.'
+        yield survey.problem("missing_alt", places, fix)
+    if relative := [path for path, page in pages.items() if not all(map(_ABSOLUTE.match, page.share_images))]:
         fix = "Apps ignore a relative og:image. Start it with the site's address; site_add_media does, given site_url."
         yield survey.problem("share_image", relative, fix)
     for item, pages in _misshapen(survey).items():

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from provider_mcp.core.text import clean, listed
 from provider_mcp.site import documents
 from provider_mcp.site.addresses import outward
-from provider_mcp.site.checks.judge import UNWRITTEN, Judge
+from provider_mcp.site.checks.judge import NOT_UPDATED, Judge
 from provider_mcp.site.findings import SEVERITIES, Fault, Problem
 from provider_mcp.site.reach import Place
 from provider_mcp.site.reading.document import Reference, Use
@@ -27,18 +27,18 @@ def check(survey: Survey, ignore: Sequence[str]) -> Iterator[Problem]:
                 faults[source, reference] = fault
         for reference in survey.documents[source].references:
             if reference.url.startswith("media:"):
-                faults[source, reference] = UNWRITTEN
-    met, possible = reach.met(place for place in faults if not judge.has_stand_in(*place))
+                faults[source, reference] = NOT_UPDATED
+    met, possible = reach.met(place for place in faults if not judge.has_fallback(*place))
     sure = {place: fault for place, fault in faults.items() if place in met or fault.is_breach}
     unsure = {place: fault for place, fault in faults.items() if place in possible}
     for source, url, fault, is_sure in _in_code(survey, judge):
         (sure if is_sure else unsure)[source, Reference(url, Use.FILE)] = fault
     yield from _by_cause(survey, _with_missing_folders(sure))
 
-    told = {fault.folder or fault.cause for fault in sure.values()}
+    reported = {fault.folder or fault.cause for fault in sure.values()}
     doubts: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)  # By code, file and cause: the URL.
     for (source, reference), fault in unsure.items():
-        if SEVERITIES[fault.code] == "error" and (fault.folder or fault.cause) not in told:
+        if SEVERITIES[fault.code] == "error" and (fault.folder or fault.cause) not in reported:
             doubts[fault.code, source].setdefault(fault.cause, _shown(reference))
     for (code, source), urls in doubts.items():
         names = listed(list(urls.values()), 3)
@@ -54,16 +54,16 @@ def _in_code(survey: Survey, judge: Judge) -> Iterator[tuple[str, str, Fault, bo
     running = {*survey.reach.pages, *survey.links.parts, *survey.scripts}
     for source, document in survey.documents.items():
         for url in sorted(document.addresses):
-            fault = (address := outward(url)) and judge.named_by_a_script(address)
+            fault = (address := outward(url)) and judge.fault_of_address_in_code(address)
             if fault and (fault.is_breach or source in running):
                 yield source, url, fault, fault.is_breach or _is_in_use(survey, source, url)
         for text in sorted(document.mentions) if source in running else ():
-            fault, is_sure = judge.of_a_path_in_code(url := re.split(r"[\s'(,=}]", text)[-1])
+            fault, is_sure = judge.fault_of_path_in_code(url := re.split(r"[\s'(,=}]", text)[-1])
             if fault:
                 yield source, url, fault, is_sure
     addresses = {f"media:{record.item}" for record in judge.items.values()}
     for script in survey.scripts:
-        yield from ((script, url, UNWRITTEN, True) for url in documents.items_in(survey.site, script, addresses))
+        yield from ((script, url, NOT_UPDATED, True) for url in documents.items_in(survey.site, script, addresses))
 
 
 def _is_in_use(survey: Survey, source: str, url: str) -> bool:
@@ -72,7 +72,7 @@ def _is_in_use(survey: Survey, source: str, url: str) -> bool:
 
 
 def _with_missing_folders(faults: dict[Place, Fault]) -> dict[Place, Fault]:
-    """Many URLs into one missing folder have that as their cause."""
+    """Gives all the URLs into one missing folder a single fault, so that they make one finding."""
     causes: dict[str, dict[str, str]] = defaultdict(dict)
     for (_, reference), fault in faults.items():
         if fault.folder:

@@ -43,7 +43,7 @@ def _names(files: list[Media], layout: Layout) -> set[str]:
 
 
 def _item(survey: Survey, media: Media) -> str | None:
-    """Only where the file is the item's own, or a build's copy of it, and so goes when the item does."""
+    """The item whose removal would remove this file: the file is the item's own, or a build's copy of it."""
     place, layout = tuple(survey.site.in_project(media.path).split("/")), survey.project.layout
     is_build = survey.site.parts == layout.build or place[: len(layout.site)] != layout.site
     return next((each.item for each in media.records if each.item and (is_build or each.place(layout) == place)), None)

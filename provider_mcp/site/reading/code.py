@@ -1,4 +1,4 @@
-"""Scripts, data and templates. They are not run, so what they name is a possible use and no more."""
+"""Scripts, data and templates. They are not run, so a file that they name is only possibly used."""
 
 import html
 import json
@@ -15,7 +15,7 @@ _NAME = re.compile(r'[^"`<>\n]*')
 _ADDRESS = re.compile(r"""//[\w.-]++(?::\d+)?/[^\s"'`<>)\\]*+""")
 _ESCAPE = re.compile(r"""\\+(?:u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|x([\da-fA-F]{2})|([/'"]))""")
 _NAME_IS_COMPUTED = re.compile(r"""(?:["'`}#*\]]|%\d*[ds])\Z""")
-_LEFT_OPEN = re.compile(r"""(/[\w-]*+)(?:\$[{a-z]|\{[{$]|<\?|\*|["']\s*+[+.])""")
+_UNFINISHED_PATH = re.compile(r"""(/[\w-]*+)(?:\$[{a-z]|\{[{$]|<\?|\*|["']\s*+[+.])""")
 _FOLDER = re.compile(r"[\w-]+")
 _LEADING_IMPORT = re.compile(
     r"""(?:[\s;]++|//[^\n]*+|/\*.*?\*/)*+(?:import(?:[\w$\s{},*]*?from)?|export[\w$\s{},*]*?from)\s*+(["'])([^"'\n]*+)\1""",
@@ -34,7 +34,7 @@ def note_mentions(document: Document, text: str) -> None:
     if "." not in text and "/" not in text:
         return
     text = unescaped(text)
-    for found in _LEFT_OPEN.finditer(text):
+    for found in _UNFINISHED_PATH.finditer(text):
         if folder := _FOLDER.match(text[max(0, found.start() - 100) : found.start()][::-1]):
             document.beginnings.add(f"/{folder[0][::-1]}{found[1]}")
     document.addresses.update(_ADDRESS.findall(text))
@@ -62,7 +62,7 @@ def may_compose(document: Document, path: str) -> bool:
 
 
 def note_imports(document: Document, script: str) -> None:
-    """Only those at the top, where no string or comment can be mistaken for one."""
+    """Reads only the imports at the top of a script, where no string or comment can be mistaken for one."""
     position = 0
     while found := _LEADING_IMPORT.match(script, position):
         position = found.end()
@@ -76,14 +76,6 @@ def read_text(text: str) -> Document:
     return document
 
 
-def read_script(text: str) -> Document:
-    document = read_text(text)
-    note_imports(document, text)
-    return document
-
-
-def read_manifest(text: str) -> Document:
-    document = read_text(text)
+def note_icons(document: Document, manifest: str) -> None:
     with suppress(ValueError, RecursionError, TypeError, KeyError):
-        document.references += (Reference(str(icon["src"]), Use.FILE) for icon in json.loads(text)["icons"])
-    return document
+        document.references += (Reference(str(icon["src"]), Use.FILE) for icon in json.loads(manifest)["icons"])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import tinycss2
 
-from provider_mcp.site.reading.document import Document, Reference, Use
+from provider_mcp.site.reading.document import Reference, Use
 
 MAX_NESTING = 32
 _LOADS = re.compile(r"url\(|image-set\(|@import", re.I)
@@ -28,12 +28,12 @@ _OLD_FONT = re.compile(r"\.(eot|svgz?)([?#]|$)", re.I)
 class Declaration(NamedTuple):
     name: str  # A property, or an at-rule that has no block.
     value: str
-    within: tuple[str, ...]  # What opens each block around it, outermost first.
+    within: tuple[str, ...]  # The selector or at-rule of each block around it, outermost first.
     block: int  # How many blocks were opened before it.
 
 
 def declarations(css: str, holding: re.Pattern[str]) -> Iterator[Declaration]:
-    """Those in which `holding` is found. A whole parse would take a second and 80 MB for each megabyte."""
+    """The declarations that `holding` matches. A whole parse would take a second and 80 MB a megabyte."""
     within: list[str] = []
     block = 0
     for statement in _STATEMENT.finditer(css):
@@ -74,10 +74,6 @@ def references(css: str, styled: bool = True) -> Iterator[Reference]:
     if _LOADS.search(css):
         for declaration in declarations(css, _LOADS):
             yield from references_in(declaration, styled)
-
-
-def read_css(css: str) -> Document:
-    return Document(list(dict.fromkeys(references(css))))
 
 
 def _urls(value: str, importing: bool) -> Iterator[str]:

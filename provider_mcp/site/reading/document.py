@@ -1,11 +1,11 @@
 """What is kept of a file once it has been read."""
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 
-class Use(Enum):
+class Use(IntEnum):  # Hashed for every URL, which is slow for a plain Enum.
     LINK = auto()  # Followed by a visitor.
     FRAME = auto()  # Shown as a page within the page.
     MEDIA = auto()  # Shown as a picture or clip.
@@ -14,9 +14,7 @@ class Use(Enum):
     MANIFEST = auto()
     FILE = auto()  # Fetched in any other way.
     MAYBE = auto()  # Fetched only if a script asks for it, or shows its element.
-    SPARE = auto()  # Named for browsers that are no longer common, or for none.
-
-    __hash__ = object.__hash__  # Enum's own is written in Python, and is called for every URL.
+    SPARE = auto()  # Fetched by no common browser.
 
 
 AS_A_PAGE = Use.LINK, Use.FRAME
@@ -35,12 +33,12 @@ class Document:
     references: list[Reference] = field(default_factory=list)
     mentions: set[str] = field(default_factory=set)  # Text that ends in a file's name, which a script may use.
     addresses: set[str] = field(default_factory=set)  # Absolute URLs that a script may use.
-    words: set[str] = field(default_factory=set)  # Those of any script that puts file names together.
-    beginnings: set[str] = field(default_factory=set)  # Of paths that a script completes: "/assets/", "/f/frame-".
+    words: set[str] = field(default_factory=set)  # All the words of a script, if it puts file names together.
+    beginnings: set[str] = field(default_factory=set)  # Paths that a script completes: "/assets/", "/f/frame-".
     shapes: list[tuple[str, float]] = field(default_factory=list)  # Each <img>'s src, and its width over its height.
     ids: set[str] = field(default_factory=set)  # What a link's #fragment can name.
     base: str = ""
-    is_fragment: bool = False
+    is_fragment: bool = False  # It has no doctype, head or body.
     is_template: bool = False  # The host fills it in: PHP, or Jekyll with its front matter.
     without_alt: list[str] = field(default_factory=list)
     share_images: list[str] = field(default_factory=list)

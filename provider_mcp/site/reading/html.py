@@ -1,17 +1,16 @@
 """Pages: what a browser fetches for one, where it lets a visitor go, and what they can read."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from provider_mcp.site.addresses import SRCSET_CANDIDATE
 from provider_mcp.site.formats import MEDIA, SHOWN_TYPES
 from provider_mcp.site.reading import css
 from provider_mcp.site.reading.code import note_imports, note_mentions
 from provider_mcp.site.reading.document import Document, Reference, Use
-from provider_mcp.site.reading.nesting import check_nesting
 
 Attributes = dict[str, str | None]
 _USES: dict[str, dict[str, Use]] = {  # By attribute, then element.
@@ -33,7 +32,8 @@ _RELATIONS = {
     "mask-icon": Use.SPARE,
     "image_src": Use.SPARE,
 }
-_INERT = frozenset(("class", "alt", "title", "width", "height", "d", "rel", "type", "role", "sizes"))
+_READ_BY_ELEMENT = "src", "srcset", "imagesrcset", "href", "content"  # By the functions in _ELEMENTS.
+_NEVER_A_URL = frozenset(("class", "alt", "title", "width", "height", "d", "rel", "type", "role", "sizes"))
 # What lazy loaders copy into `src`, `srcset`, `poster` or a background.
 _LAZY = re.compile(
     r"data-(?:[\w-]+-)?(?:src(?:set)?|original|lazy(?:load)?|poster|bg(?:set)?|background)"
@@ -46,36 +46,21 @@ _PIXELS = re.compile(r"[1-9][0-9]{0,5}")
 _SHARE_TAG = re.compile(r"(og|twitter):(image|video)(:(url|secure_url|src))?", re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']*)""", re.I)
 _SCRIPT_TYPE = re.compile(r"(text|application)/(x-)?(java|ecma)script|", re.I)
-_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
 _UNSEEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_WHOLE = re.compile(rb"<(?:!doctype|html|head|body|title)[\s>]", re.I)
-_PHP = re.compile(rb"<\?(?!xml).*?(?:\?>|\Z)", re.S)
+_PAGE_START = re.compile(rb"<(?:!doctype|html|head|body|title)[\s>]", re.I)
 
 _shared = lru_cache(2**15)(Reference)  # Most pages repeat the links of the others.
 
 
 def parse(source: bytes) -> LexborHTMLParser:
-    check_nesting(source)
-    if b"charset" in source[:1024].lower() or source.startswith(codecs.BOM_UTF8) or _is_utf8(source):
+    """As in browsers, a page that declares no encoding and is not UTF-8 is Windows-1252."""
+    if b"charset" in source[:1024].lower() or source.decode(errors="ignore").encode() == source:
         return LexborHTMLParser(source, encoding=True)
-    return LexborHTMLParser(source.decode("windows-1252", errors="replace"))  # As browsers do.
-
-
-def _is_utf8(source: bytes) -> bool:
-    return source.isascii() or source.decode(errors="ignore").encode() == source
-
-
-def without_php(source: bytes) -> bytes:
-    """The HTML around the code, which leaves a placeholder."""
-    return _PHP.sub(b"{{}}", source)
-
-
-def php_in(source: bytes) -> str:
-    return b"\n".join(_PHP.findall(source)).decode(errors="replace")
+    return LexborHTMLParser(source.decode("windows-1252", errors="replace"))
 
 
 def read_html(source: bytes) -> Document:
-    page = Document(is_fragment=not _WHOLE.search(source), is_template=source.startswith(b"---"))
+    page = Document(is_fragment=not _PAGE_START.search(source), is_template=source.startswith(b"---"))
     _read(page, parse(source), depth=0)
     page.references = list(dict.fromkeys(page.references))
     return page
@@ -83,37 +68,38 @@ def read_html(source: bytes) -> Document:
 
 def is_hidden(node: LexborNode | None) -> bool:
     """Whether its own attributes hide it, or those of an element around it."""
-    while node and node.is_element_node:
-        if "hidden" in node.attributes or _UNSEEN.search(node.attributes.get("style") or ""):
-            return True
+    while node and node.is_element_node and not _hides_itself(node):
         node = node.parent
-    return False
+    return bool(node and node.is_element_node)
 
 
-def seen(tree: LexborHTMLParser, hidden_by_rules: Iterable[LexborNode]) -> tuple[str, list[tuple[str, str]]]:
+def _hides_itself(node: LexborNode) -> bool:
+    return "hidden" in node.attributes or bool(_UNSEEN.search(node.attributes.get("style") or ""))
+
+
+def visible(tree: LexborHTMLParser, hidden_by_rules: Iterable[LexborNode]) -> tuple[str, list[tuple[str, str]]]:
     """The text that a visitor can read, and each link's URL and label. It takes the rest out of the tree."""
-    unseen = [*hidden_by_rules, *tree.css("script, noscript, style, head, [hidden]")]
-    unseen += (node for node in tree.css("[style]") if _UNSEEN.search(node.attributes["style"] or ""))
+    unseen = [*hidden_by_rules, *tree.css("script, noscript, style, head")]
+    unseen += filter(_hides_itself, tree.css("[hidden], [style]"))
     for node in unseen:
         if node.tag not in ("html", "body"):  # These are hidden only until the page has loaded.
             node.decompose(recursive=False)
-    links = [(node.attributes["href"] or "", node.text().strip() or _label(node)) for node in tree.css("a[href]")]
+    links = [(node.attributes["href"] or "", _label(node)) for node in tree.css("a[href]")]
     # The text comes twice, since a tag may part two words or fall inside one.
     text = f"{tree.root.text(separator=' ')} {tree.root.text()}" if tree.root else ""
     return text, [link for link in links if link[1]]
 
 
 def _label(link: LexborNode) -> str:
-    image = link.css_first("img[alt]")
-    return (image.attributes["alt"] or "") if image else ""
+    return link.text().strip() or "".join(image.attributes["alt"] or "" for image in link.css("img[alt]"))
 
 
 def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
-    found, unread = page.references, []
+    found, other_text = page.references, []
     for node in tree.css("*"):
         tag, attributes = node.tag or "", node.attributes
         for name, value in attributes.items():
-            if name in _INERT or not value:
+            if name in _NEVER_A_URL or not value:
                 continue
             if name in ("id", "name"):
                 page.ids.add(value)
@@ -123,14 +109,14 @@ def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
                 named = css.references(value, styled=False)
                 found += (each._replace(use=Use.MAYBE) if is_hidden(node) else each for each in named)
             elif name == "srcdoc" and depth < 3:
-                _read(page, parse(value.encode()), depth + 1)
+                _read(page, LexborHTMLParser(value), depth + 1)
             elif name.startswith("data-") and _LAZY.fullmatch(name):
                 found += _lazy(name, value, tag)
-                unread.append(value)
+                other_text.append(value)
             elif name in ("src", "poster") and "-" in tag and _A_FILE.fullmatch(value):  # A custom element.
                 found.append(Reference(value, Use.FILE))
-            elif "." in value and (tag, name) not in _READ_BELOW:
-                unread.append(value)
+            elif "." in value and not (tag in _ELEMENTS and name in _READ_BY_ELEMENT):
+                other_text.append(value)
                 if name.startswith("data-") and _MEDIA_PATH.fullmatch(value):  # As for a lightbox.
                     found.append(Reference(value, Use.MAYBE, weighs=False))
         if reader := _ELEMENTS.get(tag):
@@ -142,12 +128,12 @@ def _read(page: Document, tree: LexborHTMLParser, depth: int) -> None:
         elif tag == "style":
             found += css.references(node.text())
         elif tag == "template":
-            unread.append(node.html or "")
-    note_mentions(page, "\n".join(unread))
+            other_text.append(node.html or "")
+    note_mentions(page, "\n".join(other_text))
 
 
 def _candidates(srcset: str | None, use: Use) -> Iterator[Reference]:
-    return (Reference(match[1].rstrip(","), use, weighs=False) for match in _CANDIDATE.finditer(srcset or ""))
+    return (Reference(url.rstrip(","), use, weighs=False) for url, _ in SRCSET_CANDIDATE.findall(srcset or ""))
 
 
 def _lazy(name: str, value: str, tag: str) -> Iterator[Reference]:
@@ -155,21 +141,21 @@ def _lazy(name: str, value: str, tag: str) -> Iterator[Reference]:
     named = _candidates(value, Use.FILE) if name.endswith("set") else [Reference(value.strip(), Use.FILE)]
     for url, *_ in [*css.references(f"background:{value}")] or named:
         if (file := _A_FILE.fullmatch(url)) or "//" in url:
-            shown = file and url.removesuffix(file[1] or "").lower().endswith(tuple(MEDIA)) and tag != "source"
+            shown = file and url.removesuffix(file[1] or "").lower().endswith(MEDIA) and tag != "source"
             yield Reference(url, Use.FRAME if tag == "iframe" else Use.MEDIA if shown else Use.FILE)
 
 
 def _image(page: Document, node: LexborNode, attributes: Attributes) -> None:
     src, srcset, width, height = (attributes.get(name) or "" for name in ("src", "srcset", "width", "height"))
-    is_counter = width == height == "1"  # It shows nothing.
-    # Given widths, browsers choose among those alone.
-    use = Use.MAYBE if _BY_WIDTH.search(srcset) else Use.FILE if is_counter else Use.MEDIA
+    is_tracking_pixel = width == height == "1"
+    # Browsers ignore src when srcset gives widths.
+    use = Use.MAYBE if _BY_WIDTH.search(srcset) else Use.FILE if is_tracking_pixel else Use.MEDIA
     page.references.append(_shared(src, use, weighs=not (node.parent and node.parent.tag == "picture")))
     page.references += _candidates(srcset, Use.MEDIA)
     if _PIXELS.fullmatch(width) and _PIXELS.fullmatch(height):
         page.shapes.append((src, int(width) / int(height)))
-    is_named = is_counter or "alt" in attributes or "aria-label" in attributes or ":alt" in attributes
-    if not is_named and attributes.get("role") not in ("presentation", "none"):
+    is_decoration = is_tracking_pixel or attributes.get("role") in ("presentation", "none")
+    if not is_decoration and attributes.keys().isdisjoint(("alt", ":alt", "aria-label")):
         page.without_alt.append(src)
 
 
@@ -235,8 +221,4 @@ _ELEMENTS = {
     "link": _link,
     "meta": _meta,
     "script": _script,
-}
-_READ_BELOW = {
-    *((tag, "src") for tag in ("img", "source", "input", "script")),
-    *(("img", "srcset"), ("source", "srcset"), ("link", "imagesrcset"), ("link", "href"), ("meta", "content")),
 }

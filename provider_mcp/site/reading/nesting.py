@@ -1,9 +1,7 @@
-"""Refuses a page that is nested too deeply, before the parser spends time in the square of the depth on it."""
+"""Finds a page that is nested too deeply to parse. The parser's time grows with the square of the depth."""
 
 import re
 from collections import Counter
-
-from provider_mcp.core.errors import Refusal
 
 MAX_NESTING = 1000
 _TAG = re.compile(rb"<(?:!--.*?(?:-->|\Z)|(script|style|textarea|svg)\b.*?(?:</\1|\Z)|(/?)([a-z][\w:-]*+))", re.DOTALL)
@@ -12,14 +10,10 @@ _FLAT = {*b"area base br col embed hr img input link meta param source track wbr
 _FLAT |= {*b"a dd dt li option optgroup p rp rt tbody td th tr".split()}
 
 
-class TooDeep(Refusal):
-    """Its text follows the name of the page."""
-
-
-def check_nesting(source: bytes) -> None:
-    """Counts the elements that are open, by name. What slips past meets the worker's time limit."""
+def is_too_deep(source: bytes) -> bool:
+    """Counts the open elements by name. A page that this misses meets the worker's time limit instead."""
     if source.count(b"<") <= MAX_NESTING:
-        return
+        return False
     unclosed: Counter[bytes] = Counter()
     depth = 0
     for tag in _TAG.finditer(source.lower()):
@@ -29,4 +23,5 @@ def check_nesting(source: bytes) -> None:
             unclosed[name] += step
             depth += step
             if depth > MAX_NESTING:
-                raise TooDeep(f"is over the limit of {MAX_NESTING:,} nested elements. Close its tags.")
+                return True
+    return False

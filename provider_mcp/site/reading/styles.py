@@ -17,7 +17,7 @@ from provider_mcp.site.reading.document import Reference, Use
 from provider_mcp.site.reading.html import is_hidden
 
 _MAX_SELECTOR = 5000
-_BEARING = re.compile(r"url\(|var\(|--|image|background|list-style|content|cursor|mask|font|anim|display|visib", re.I)
+_RELEVANT = re.compile(r"url\(|var\(|--|image|background|list-style|content|cursor|mask|font|anim|display|visib", re.I)
 _LONGHAND = re.compile(r"^-webkit-|(?<!border)-image$|-source$|(?<=font)-family$")
 _NEVER = re.compile(r"@media\s+(only\s+)?print\s*$|-ms-high-contrast|\\0|@-(moz|ms|o)-|@page", re.I)
 _OTHER_BROWSERS = re.compile(r"(?<![\w-])-(moz|ms|o)-|\\9")
@@ -42,12 +42,12 @@ class Rule:
 
     @cached_property
     def sets(self) -> str:
-        """The same for a shorthand and for the longhand that holds its picture or font."""
+        """The property that it sets, by its shorthand: "background" for background-image too."""
         return _LONGHAND.sub("", self.declaration.name)
 
     @cached_property
     def selector(self) -> str:
-        """With those of the rules around it. Empty if common browsers apply it nowhere."""
+        """Its selector, joined with those of the rules around it. Empty if no common browser applies it."""
         _, value, within, _ = self.declaration
         if any(map(_NEVER.search, within)) or _OTHER_BROWSERS.search(value.partition("url(")[0]):
             return ""
@@ -92,7 +92,7 @@ class Rule:
 
 class Sheet:
     def __init__(self, text: str) -> None:
-        self.rules = [Rule(self, place, each) for place, each in enumerate(css.declarations(text, _BEARING))]
+        self.rules = [Rule(self, place, each) for place, each in enumerate(css.declarations(text, _RELEVANT))]
         self.setting: dict[str, list[Rule]] = defaultdict(list)
         for rule in self.rules:
             self.setting[rule.sets].append(rule)
@@ -150,7 +150,7 @@ class StyledPage:
 
     @cached_property
     def _words(self) -> set[str]:
-        """Those of the page's classes and ids, which rule out most selectors quickly."""
+        """The words in the page's classes and ids, which rule out most selectors quickly."""
         values = (node.attributes.get(name) or "" for name in ("class", "id") for node in self._tree.css(f"[{name}]"))
         return set(re.findall(r"[\w-]+", " ".join(values), re.A))
 
