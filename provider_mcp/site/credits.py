@@ -62,10 +62,8 @@ def credits_for(
     note = None if owed else "Nothing in the published folder owes a credit."
     if any(media.replaced and not media.resembles for media in site.media.values()):
         note = "A recorded file has changed, and its origin is unknown. Run site_media_audit."
-    if site.unchecked:
-        note = "Some pictures could not be examined, so credits may be missing. Run site_media_audit."
-    if site.damaged:
-        note = "Some provenance records are unusable, so credits may be missing. Run site_media_audit."
+    if site.unchecked or site.damaged:
+        note = "Some pictures or provenance records are unusable, so credits may be missing. Run site_media_audit."
     more = page is not None and page < len(pages)
     shortened = f"Page {page} of {len(pages)}. Call again with the next page." if more else None
     return Credits(credits=credits, count=len(shown), note=note, shortened=shortened)

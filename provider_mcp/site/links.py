@@ -115,8 +115,8 @@ class Links:
         scripts = (each for path, each in self.documents.items() if not path.endswith(formats.PROSE))
         names = {text for each in scripts for text in each.mentions if text.endswith(formats.PAGES)}
         fetched = {path for name in names for path in self.named_like(name)}
-        fragments = (path for path, each in self.documents.items() if each.is_fragment and path.endswith(formats.PAGES))
-        included = {path for path in fragments if path.endswith(".php") or "/_" in path}
+        pages = {path: each for path, each in self.documents.items() if path.endswith(formats.PAGES)}
+        included = {path for path in pages if "/_" in path or (path.endswith(".php") and pages[path].is_fragment)}
         return {path for path in fetched | included if path in self.documents and "/index." not in path}
 
     def _as_included(self, reference: Reference, destination: Destination) -> Followed:

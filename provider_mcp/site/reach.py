@@ -45,9 +45,9 @@ class Reach:
 
     def is_unfilled(self, source: str, reference: Reference) -> bool:
         """Whether a server or a script will fill in the URL before it is used."""
-        return bool(_TO_FILL_IN.search(reference.url)) and (
-            reference.use is Use.LINK or self._links.documents[source].is_template or source not in self.pages
-        )
+        is_template = self._links.documents[source].is_template or source in self._links.parts
+        may_be_filled = reference.use is Use.LINK or is_template or source not in self.pages
+        return may_be_filled and bool(_TO_FILL_IN.search(reference.url))
 
     def met(self, places: Iterable[Place]) -> tuple[dict[Place, str], dict[Place, str]]:
         """The places that a visitor surely meets, and those that one may meet, each with the file that loads it."""

@@ -1,11 +1,11 @@
 """The published folder: its files are listed before any is read, so that too large a site is refused at once."""
 
 import codecs
+import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from fnmatch import fnmatchcase
 from typing import BinaryIO
 
 from provider_mcp.core.errors import Refusal
@@ -23,8 +23,8 @@ MAX_PARSED_BYTES = 200 * 2**20
 MAX_SITE_BYTES = 5 * 2**30
 PACKAGES = "node_modules"
 _PRIVATE_NAME = re.compile(
-    r"\.env.*|\.(git|svn|hg|neural-labs)"
-    r"|\.(ssh|aws|netrc|git-credentials|htpasswd)|credentials\.json|.*\.(p12|pfx)"
+    r"\.env.*|.*\.env|\.dev\.vars|\.(git|svn|hg|neural-labs)"
+    r"|\.(ssh|aws|netrc|git-credentials|htpasswd)|(credentials|sftp|sftp-config)\.json|.*\.(p12|pfx)"
     r"|\.(claude|codex|cursor|gemini|openclaw|claude\.json|mcp\.json)",
     re.I,
 )
@@ -62,14 +62,13 @@ class Published:
         self.private: list[str] = []  # Known by name alone. A private folder is not entered.
         self.unread: list[str] = []  # Files past a limit, which a strict listing refuses.
         self._root, self._is_strict = folder, is_strict
-        # As for rsync, a pattern matches at any depth unless it starts with a slash.
-        self._exclude = [each.removeprefix(".") if each.startswith(("/", "./")) else f"*/{each}" for each in exclude]
+        self._exclude = [_as_rsync_reads(pattern) for pattern in exclude]
         self._count = self._bytes = self._parsed_bytes = 0
         self._list(folder, "")
 
     def give_up_on(self, path: str, reason: str) -> None:
         if self._is_strict:
-            raise Refusal(f"{self.show(path)} {reason}") from None
+            raise Refusal(f"{self.show(path)} {reason}")
         self.unread.append(path)
 
     def in_project(self, path: str) -> str:
@@ -109,7 +108,7 @@ class Published:
             self._count += 1
             if self._count > MAX_FILES:
                 raise Refusal(f"{self.show('/')}/ is over the limit of {MAX_FILES:,} files and folders. {_SHRINK}")
-            if any(fnmatchcase(path, pattern.rstrip("/")) for pattern in self._exclude):
+            if any(pattern.match(path) for pattern in self._exclude):
                 self.excluded.add(path)
                 continue
             if is_private := _PRIVATE_NAME.fullmatch(entry.name):
@@ -129,7 +128,7 @@ class Published:
                 raise self._unreadable(path) from None
 
     def _add(self, path: str, size: int) -> None:
-        extension = content.extension(path)
+        extension = content.extension(path.removesuffix("_original"))  # As ExifTool names a photo's backup.
         if size > MAX_DOCUMENT_BYTES and extension in (*formats.PARSED, *formats.SCRIPTS):
             limit = f"{MAX_DOCUMENT_BYTES >> 20} MiB for a page, style sheet or script"
             self.give_up_on(path, f"is over the limit of {limit}. Split it.")
@@ -144,3 +143,9 @@ class Published:
 
     def _unreadable(self, path: str) -> Refusal:
         return Refusal(f"{self.show(path)} cannot be read. Make it readable with chmod.")
+
+
+def _as_rsync_reads(pattern: str) -> re.Pattern[str]:
+    """It matches at any depth unless it starts with a slash, and its `*` stops at a slash."""
+    from_the_top = pattern.removeprefix(".") if pattern.startswith(("/", "./")) else f"/**/{pattern}"
+    return re.compile(glob.translate(from_the_top.rstrip("/"), recursive=True, include_hidden=True))

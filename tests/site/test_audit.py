@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from provider_mcp.demo.simulator.messages import KEYS
+from provider_mcp.site.walk import MAX_DOCUMENT_BYTES
 from tests.support.clients import SLUG, snapshot
 
 PHOTO = "assets/photo.jpg"
@@ -171,8 +172,8 @@ async def test_keys(site):
         ("map.html", f"<!-- https://maps.googleapis.com/maps/api/geocode/json?key={GOOGLE_KEY} -->", True),
         ("a.js", f"fetch('https://api.klipy.com/api/v1/{'k' * 64}/gifs/search')", True),
         ("wide.html", KEYS["KLIPY_API_KEY"].encode("utf-16"), True),
+        ("huge.log", "x" * (MAX_DOCUMENT_BYTES - 9) + KEYS["KLIPY_API_KEY"], True),
         ("keys.ini", f"PEXELS_API_KEY={'k' * 56}", True),
-        ("big.log", "x" * (256 * 1024 - 9) + KEYS["KLIPY_API_KEY"], True),
     ):
         site.write(path, text)
         assert await site.findings() == [("leaked_key", path)] * flagged, text[-99:]

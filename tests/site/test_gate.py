@@ -2,6 +2,8 @@
 
 import shutil
 
+from PIL import ExifTags, Image
+
 from tests.support.clients import SLUG
 
 BROKEN = [("broken_reference", "index.html")]
@@ -17,6 +19,9 @@ async def test_private_files_block_until_they_are_excluded(site):
     site.write(".well-known/security.txt", "Contact: a@cafe.example")
     for path, private, content in (
         (".env.local", ".env.local", "SECRET=1"),
+        ("prod.env", "prod.env", "SECRET=1"),
+        (".dev.vars", ".dev.vars", "SECRET=1"),
+        (".vscode/sftp.json", ".vscode/sftp.json", '{"password": "1"}'),
         (".git/config", ".git", "[core]"),
         ("old/.neural-labs/originals/a.jpg", "old/.neural-labs", "x"),
         (".claude/settings.json", ".claude", "{}"),
@@ -41,11 +46,53 @@ async def test_what_is_excluded_is_neither_counted_nor_served(site):
     assert (site.audit["files"], site.audit["bytes"]) == (2, sum(sizes))
 
 
-async def test_a_site_with_no_page_blocks(site):
+async def test_a_star_in_exclude_stops_at_a_slash_as_it_does_for_rsync(site):
+    site.page()
+    site.write("old/a/.env", "SECRET=1")
+    for pattern, is_excluded in ("/*.env", False), ("old/*.env", False), ("a/*", True), ("/old/**/.env", True):
+        set_layout(site, f'exclude = ["{pattern}"]')
+        assert await site.errors() == [("private_file", "old/a/.env")] * (not is_excluded), pattern
+
+
+async def test_a_located_photo_blocks_under_the_name_of_exiftools_backup_too(site):
+    site.page()
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (51.0, 30.0, 1.0), 3: "W", 4: (0.0, 7.0, 2.0)}
+    Image.new("RGB", (40, 30)).save(site.tools.site / "garden.jpg_original", "JPEG", exif=exif)
+    assert await site.findings() == [("location_data", "garden.jpg_original")]
+
+
+async def test_a_site_with_no_home_page_blocks(site):
+    blank = [("broken_reference", "site")]
     shutil.rmtree(site.tools.assets)
-    assert await site.errors() == [("broken_reference", "site")]
-    site.write("index.html", "")
-    assert await site.errors() == [("broken_reference", "site")]
+    assert await site.errors() == blank
+    site.write("en/index.html", "Welcome")
+    assert await site.errors() == blank
+    site.write("_redirects", "/ /en/ 302")
+    assert await site.findings() == []
+    site.write("index.html", "\n")
+    assert await site.errors() == blank
+
+
+async def test_an_app_that_was_not_built_blocks(site):
+    site.page("<script type=module src=main.js></script>")
+    site.write("App.vue", "<template></template>")
+    site.write("a.css", "")
+    for script, blocks in (
+        ('import {createApp} from "vue"\nimport App from "./App.vue"', True),
+        ('import "./a.css"', True),
+        ('import sheet from "./a.css" with {type: "css"}', False),
+    ):
+        site.write("main.js", script)
+        assert await site.findings() == [("unsupported_format", "main.js")] * blocks, script
+
+
+async def test_pictures_with_no_alt_are_one_warning(site):
+    site.picture("b.jpg")
+    site.page("<img src=assets/photo.jpg>")
+    site.write("menu.html", "<img src=b.jpg>")
+    assert await site.findings() == [("missing_alt", "index.html")]
+    assert site.fix().endswith("assets/photo.jpg, b.jpg.")
 
 
 async def test_a_build_is_audited_as_the_layout_says(site):
@@ -101,7 +148,13 @@ async def test_stand_in_pictures_block_unless_they_are_only_a_fallback(site):
 
 
 async def test_pictures_from_another_host_are_one_warning_a_host(site):
-    urls = "a.example/1.jpg", "a.example/2.jpg", "b.example/1", "cafe.example/assets/photo.jpg"
+    urls = (
+        "a.example/1.jpg",
+        "a.example/2.jpg",
+        "b.example/1",
+        "cafe.example/assets/photo.jpg",
+        "i.ytimg.com/vi/a/0.jpg",
+    )
     counter = "<img width=1 height=1 src=https://c.example/count><a href=https://d.example/1.jpg>See</a>"
     site.page("".join(f"<img alt src=https://{url}>" for url in urls) + counter)
     assert (await site.findings(), site.audit["ok"]) == ([("remote_media", "index.html")] * 2, True)

@@ -105,6 +105,7 @@ async def test_parts_and_templates_are_not_pages(site):
     site.write("parts/header.html", "<img alt src=assets/photo.jpg>")
     site.write("inc/footer.php", '<img alt src="assets/photo.jpg"><img alt src="<?= $picture ?>">')
     site.write("about.html", '---\ntitle: About\n---\n<img alt src="{{ site.baseurl }}/assets/photo.jpg">')
+    site.write("_layouts/a.html", """<!doctype html><script src="{{ 'a.js' | relative_url }}"></script>""")
     site.write("parts/footer.html", "<!doctype html><img alt src=assets/photo.jpg><a id=end href=index.html>Home</a>")
     site.page("<script>fetch('parts/header.html'); fetch('parts/footer.html')</script><a href=#end>End</a>")
     assert await site.findings() == []
@@ -188,6 +189,8 @@ async def test_what_only_a_script_would_load(site):
         ('<script>api = dev ? "http://localhost:5173/api" : "/api"</script>', 0, 0),
         ('<div hidden><p style="background: url(gone.jpg)">', 0, 1),
         ('<script>a.src = "/assets/gone.jpg"; b.src = cdn + "/v2/assets/photo.jpg"</script>', 0, 1),
+        ('<script>emoji = {"concat": "/assets/wp-emoji.min.js"}</script>', 0, 0),
+        ('<script>fetch("/assets/menu.json")</script>', 0, 1),
         ('<div data-full="assets/gone.jpg">', 0, 1),
         ('<img alt src="gone.jpg" srcset="assets/photo.jpg 120w">', 0, 1),
     ):

@@ -1,4 +1,4 @@
-"""Stock that another project publishes too."""
+"""Stock that another project publishes too. It is sought by media id, since one photo comes in many sizes."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from provider_mcp.core.text import listed
 from provider_mcp.site.findings import Problem
 from provider_mcp.site.survey import Survey
 from provider_mcp.store.folder import Folder, open_root
-from provider_mcp.store.project import open_project
+from provider_mcp.store.project import Project, open_project
 from provider_mcp.store.records import MAX_RECORD_BYTES, RECORDS, Record, Stored, is_at, read_record
 
 _MEDIA_ID = re.compile(rb'"mediaId"\s*:\s*"?([\w-]+)')
@@ -27,20 +27,18 @@ def check(survey: Survey, projects_root: Path) -> Iterator[Problem]:
         names = {each.name for each in projects.entries() if is_slug(each.name)} if ours else set()
         for name in sorted(names - {survey.project.path.name}):
             # Another project's faults are not this one's.
-            with (
-                suppress(OSError, Refusal),
-                open_project(projects_root / name) as other,
-                other.descend(RECORDS) as kept,
-            ):
-                records = (
-                    each for each in _records_with(kept, ids) if each.origin_key in ours and not each.is_original
-                )
-                # A record outlives its file.
-                for stock in {each.origin_key for each in records if is_at(other, each, each.place(other.layout))}:
+            with suppress(OSError, Refusal), open_project(projects_root / name) as other:
+                for stock in _stock_in_site(other, ids) & ours.keys():
                     sharing[stock].append(name)
     for stock, others in sharing.items():
         fix = f"The same stock is in {listed(others, 3)}. Pick another if the sites should differ."
         yield survey.problem("used_elsewhere", ours[stock][1], fix)
+
+
+def _stock_in_site(project: Project, ids: set[bytes]) -> set[str]:
+    with project.descend(RECORDS) as folder:
+        records = [each for each in _records_with(folder, ids) if not each.is_original]
+    return {each.origin_key for each in records if is_at(project, each, each.place(project.layout))}
 
 
 def _records_with(folder: Folder, ids: set[bytes]) -> Iterator[Record]:

@@ -57,8 +57,9 @@ def _located(survey: Survey) -> Iterator[Problem]:
             folders[posixpath.dirname(path)].append(path)
     for paths in folders.values():
         fix = (
-            "Each of these says where it was taken. Move it to a folder that is neither published nor built from. "
-            "If a page uses it, pass it from there to site_add_media as source, and use that html: "
+            "Each of these says where it was taken. Move it, and any file that a build copies it from, to a folder "
+            'that is not published; with site = ".", to one that exclude lists in neural-labs.toml. '
+            "If a page still uses it, pass it from there to site_add_media as source, and use that html: "
         )
         yield survey.problem("location_data", paths, fix + listed([posixpath.basename(path) for path in paths], 40))
 

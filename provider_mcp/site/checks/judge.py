@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from provider_mcp.site import formats, hosting
-from provider_mcp.site.addresses import AUTHORS_DISK, Address, resolve
+from provider_mcp.site.addresses import Address, resolve
 from provider_mcp.site.checks import outside
 from provider_mcp.site.findings import Fault
 from provider_mcp.site.links import Destination
@@ -19,6 +19,7 @@ from provider_mcp.store.records import is_at
 _MAX_HOPS = 5
 _WHOLE_PATH = re.compile(r"(/[\w-][\w.-]*){2,}")
 _DOWNLOADS = (*formats.MEDIA, ".svg", ".pdf", ".zip", ".docx", ".mp3")  # A link to one of these is not to a page.
+_NEEDS_A_BUILD = ".ts", ".tsx", ".jsx", ".vue", ".svelte", ".css", ".scss"  # When it is imported as a module.
 NOT_UPDATED = Fault("broken_reference", "media:", "No browser can load {}. Call site_update_pages.", is_breach=True)
 
 
@@ -54,7 +55,9 @@ class Judge:
         """The fault, and whether it is sure. It is for an item's file; any other path may be part of a longer one."""
         address = None if url.startswith("../") else resolve(url, Address("", "/"))  # A bundler has followed "../".
         path = address.path.removeprefix(self._links.home.path[:-1]) if address and not address.host else ""
-        is_likely = content.extension(url) in formats.MEDIA or "/".join(path.split("/")[:2]) in self._site.folders
+        # Code names scripts that only old browsers get, as WordPress does for emoji.
+        is_data = not url.endswith(formats.SCRIPTS) and "/".join(path.split("/")[:2]) in self._site.folders
+        is_likely = is_data or content.extension(url) in formats.MEDIA
         if path in self.items or (is_likely and _WHOLE_PATH.fullmatch(url) and not self._links.named_like(url)):
             destination = self._links.destination(Address("", self._links.home.path + path[1:]), is_page=False)
             return self.fault(Use.FILE, destination), path in self.items
@@ -64,22 +67,16 @@ class Judge:
         address, path, file = destination
         if file in self._survey.inventory.media:
             return self._unshowable(use, file)
-        if file and use is Use.MODULE and file.endswith((".ts", ".tsx", ".jsx")):
-            return Fault("unsupported_format", file, "Browsers cannot run {}. Build the site, and audit the build.")
+        if file and use is Use.MODULE and file.endswith(_NEEDS_A_BUILD):
+            return Fault("unsupported_format", file, "Browsers cannot import {}. Build the site, and audit the build.")
         if file and (file == path or not self._depends_on_host(path or "", file)):
             return None
-        if address.host and not address.is_private:
-            fault = outside.fault(address, use, self._survey.marks)
-            can_be_excused = fault and fault.code != "hotlink"
-            is_excused = can_be_excused and (self._links.may_be_ours(address) or self._is_ignored(destination))
-            return None if is_excused else fault
-        if self._is_ignored(destination):
-            return None
-        if address.host:
-            where = "its author's machine" if address.host == AUTHORS_DISK else "its author's machine or network"
-            fix = f"{{}} works only on {where}. Put the file in the site and use a relative URL."
-            return Fault("broken_reference", address.host, fix)
-        return self._missing(use, destination)
+        if not address.host:
+            return self._missing(use, destination)
+        fault = outside.fault(address, use, self._survey.marks)
+        may_be_ours = fault and not address.is_private and self._links.may_be_ours(address)
+        is_excused = fault and fault.code != "hotlink" and (may_be_ours or self._is_ignored(destination))
+        return None if is_excused else fault
 
     def _missing(self, use: Use, destination: Destination) -> Fault | None:
         """The fault of a URL on the site for which there is no file."""
@@ -158,9 +155,8 @@ class Judge:
             address, path, file = destination
             if file:
                 return is_page or self._site.extensions[file] not in formats.PAGES
-            if address.host or hosting.OWN_PATHS.match(address.path) or self._is_ignored(destination):
-                return True
-            if path and self._site.has_package_file(path):
+            is_taken_on_trust = address.host or hosting.OWN_PATHS.match(address.path) or self._is_ignored(destination)
+            if is_taken_on_trust or (path and self._site.has_package_file(path)):
                 return True
             targets = (route.target_for(each) for route in self._host.routes for each in (address.path, path) if each)
             if not (onward := resolve(next(filter(None, targets), ""), self._links.home._replace(host=""))):

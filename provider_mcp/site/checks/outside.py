@@ -1,4 +1,4 @@
-"""What is wrong with media from another host. No such host is ever asked."""
+"""What is wrong with a URL on another host. No such host is ever asked."""
 
 import re
 from collections.abc import Sequence
@@ -20,12 +20,15 @@ _PLACEHOLDER = re.compile(
     r"(\w+\.)?(placehold\.(co|it|jp)|picsum\.photos|unsplash\.it|source\.unsplash\.com|fakeimg\.pl|pravatar\.cc"
     r"|(placeholder|placekitten|placeimg|lorempixel|loremflickr|dummyimage)\.com|randomuser\.me/api/portraits)/"
 )
-# KLIPY's content may not be stored, and a package's files never change.
-_MEANT_TO_BE_LINKED = ".klipy.com", "cdnjs.cloudflare.com", "cdn.jsdelivr.net", "unpkg.com"
+# KLIPY's content may not be stored, a package's files never change, and a video's thumbnail belongs with the video.
+_MEANT_TO_BE_LINKED = ".klipy.com", "cdnjs.cloudflare.com", ".jsdelivr.net", "unpkg.com", "ytimg.com", ".youtube.com"
 
 
 def fault(address: Address, use: Use, providers: Sequence[StockMarks]) -> Fault | None:
     url, host = (address.host + address.path)[:1000], clean(address.host)
+    if address.is_private:
+        fix = "{} works only on its author's machine or network. Put the file in the site and use a relative URL."
+        return Fault("broken_reference", address.host, fix)
     if _GOOGLE_PHOTO.match(url):
         fix = "a Google photo URL expires and may not be stored. Use the owner's photos or stock."
         return Fault("hotlink", "google", f"Remove each {host} photo: {fix}", is_breach=True)

@@ -18,9 +18,6 @@ _ID_IN_CODE = re.compile(r"""id(?<![\w-]id)["']?\s*[=:]\s*\\?["'`]?([\w-]+)""")
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    if not any(survey.site.sizes[page] for page in survey.reach.pages) and "/index.md" not in survey.documents:
-        fix = "The folder holds no page. Write or build index.html there, or give the directory that is published."
-        yield survey.problem("broken_reference", ["/"], fix)
     yield from _broken_anchors(survey)
     pages = {path: survey.documents[path] for path in (*survey.reach.pages, *survey.links.parts)}
     if places := [path for path, page in pages.items() for _ in page.without_alt]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from provider_mcp.core.text import clean, listed
 from provider_mcp.site import documents
-from provider_mcp.site.addresses import outward
+from provider_mcp.site.addresses import Address, outward
 from provider_mcp.site.checks.judge import NOT_UPDATED, Judge
 from provider_mcp.site.findings import SEVERITIES, Fault, Problem
 from provider_mcp.site.reach import Place
@@ -44,9 +44,21 @@ def check(survey: Survey, ignore: Sequence[str]) -> Iterator[Problem]:
         names = listed(list(urls.values()), 3)
         fix = f"Correct or delete {names}. Whether a visitor meets that depends on a script, or on other style rules."
         yield survey.problem(code, [source] * len(urls), fix, is_mild=True)
+    if _is_blank(survey, judge):
+        fix = "The folder has no home page. Write or build index.html there, or give the directory that is published."
+        yield survey.problem("broken_reference", ["/"], fix)
     if not links.home.host and links.home.path != "/":
         fix = f"The URLs work only if the site is served at {links.home.path}. If so, give site_url; else correct them."
         yield survey.problem("base_path", ["/"], fix)
+
+
+def _is_blank(survey: Survey, judge: Judge) -> bool:
+    """Without a home page, a site needs another page at its top, or a host's rule that leads to one in a folder."""
+    root = survey.links.destination(Address("", survey.links.home.path), is_page=True)
+    fault = judge.fault(Use.LINK, root)
+    may_redirect = not fault or fault.code == "depends_on_host"
+    entries = [root.file] if root.file else (page for page in survey.reach.pages if may_redirect or "/" not in page[1:])
+    return not any(survey.site.source(page).strip() for page in entries)
 
 
 def _in_code(survey: Survey, judge: Judge) -> Iterator[tuple[str, str, Fault, bool]]:
@@ -101,4 +113,4 @@ def _by_cause(survey: Survey, faults: dict[Place, Fault]) -> Iterator[Problem]:
 
 
 def _shown(reference: Reference) -> str:
-    return clean(re.split("[?#]", reference.url)[0])
+    return clean(re.sub(r"^(https?:)?//|[?#].*", "", reference.url))

@@ -11,22 +11,21 @@ from provider_mcp.site.formats import MEDIA
 from provider_mcp.site.reading.document import Document, Reference, Use
 
 _ENDING = re.compile(rf"\.(?:{'|'.join(extension[1:] for extension in MEDIA)}|(svg|ico|html?|m?js|css|json))\b", re.I)
-_NAME = re.compile(r'[^"`<>\n]*')
+_BEFORE_A_PATH = re.compile(r'["`<>\n]')
 _ADDRESS = re.compile(r"""//[\w.-]++(?::\d+)?/[^\s"'`<>)\\]*+""")
 _ESCAPE = re.compile(r"""\\+(?:u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|x([\da-fA-F]{2})|([/'"]))""")
 _NAME_IS_COMPUTED = re.compile(r"""(?:["'`}#*\]]|%\d*[ds])\Z""")
 _UNFINISHED_PATH = re.compile(r"""(/[\w-]*+)(?:\$[{a-z]|\{[{$]|<\?|\*|["']\s*+[+.])""")
 _FOLDER = re.compile(r"[\w-]+")
 _LEADING_IMPORT = re.compile(
-    r"""(?:[\s;]++|//[^\n]*+|/\*.*?\*/)*+(?:import(?:[\w$\s{},*]*?from)?|export[\w$\s{},*]*?from)\s*+(["'])([^"'\n]*+)\1""",
+    r"""(?:[\s;]++|//[^\n]*+|/\*.*?\*/)*+(?:import(?:[\w$\s{},*]*?from)?|export[\w$\s{},*]*?from)\s*+(["'])([^"'\n]*+)\1(?!\s*with\b)""",
     re.S,
 )
 
 
 def unescaped(text: str) -> str:
     """`text` without the escapes of JavaScript, JSON and HTML."""
-    if "\\" in text:
-        text = _ESCAPE.sub(lambda escape: escape[4] or chr(int(escape[1] or escape[2] or escape[3], 16)), text)
+    text = _ESCAPE.sub(lambda escape: escape[4] or chr(int(escape[1] or escape[2] or escape[3], 16)), text)
     return html.unescape(text)
 
 
@@ -43,8 +42,7 @@ def note_mentions(document: Document, text: str) -> None:
         before = text[max(start, ending.start() - 300) : ending.start()]
         start = ending.end()
         computes = computes or bool(not ending[1] and _NAME_IS_COMPUTED.search(before[-8:]))
-        if name := _NAME.match(before[::-1]):
-            document.mentions.add(name[0][::-1] + ending[0])
+        document.mentions.add(_BEFORE_A_PATH.split(before)[-1] + ending[0])
     if computes:
         document.words.update(re.findall(r"[\w-]+", text))
 

@@ -207,10 +207,9 @@ def _script(page: Document, node: LexborNode, attributes: Attributes) -> None:
         runs = _SCRIPT_TYPE.fullmatch(kind) and "nomodule" not in attributes
         page.references.append(Reference(source, Use.MODULE if kind == "module" else Use.FILE if runs else Use.SPARE))
         return
-    text = node.text()
-    note_mentions(page, text)
+    note_mentions(page, node.text())
     if kind == "module":
-        note_imports(page, text)
+        note_imports(page, node.text())
 
 
 _ELEMENTS = {
