@@ -69,7 +69,7 @@ async def test_the_directory_is_in_the_project_and_never_holds_the_originals(sit
     await site.tools.add((await site.tools.tokens())[1], "gone")
     await site.tools.ok("site_remove_media", project_slug=SLUG, names=["gone"])
     site.page()
-    assert await site.findings(directory=".") == [("private_file", ".neural-labs")]
+    assert await site.findings(directory=".") == [("private_file", ".neural-labs"), ("broken_reference", ".")]
     for directory, words in ("../x", '".."'), ("/etc", '".."'), (".neural-labs", '".."'), ("dist", "no dist/ folder"):
         assert words in await site.tools.error("site_media_audit", project_slug=SLUG, directory=directory)
 
