@@ -27,9 +27,9 @@ def check(survey: Survey) -> Iterator[Problem]:
     if relative := [path for path, page in pages.items() if not all(map(_ABSOLUTE.match, page.share_images))]:
         fix = "Apps ignore a relative og:image. Start it with the site's address; site_add_media does, given site_url."
         yield survey.problem("share_image", relative, fix)
-    for item, pages in _misshapen(survey).items():
+    for item, paths in _misshapen(survey).items():
         fix = f'The width and height of its <img> are not the shape of "{item}". Call site_update_pages.'
-        yield survey.problem("stale_markup", dict.fromkeys(pages), fix)
+        yield survey.problem("stale_markup", dict.fromkeys(paths), fix)
 
 
 def _broken_anchors(survey: Survey) -> Iterator[Problem]:
