@@ -10,7 +10,7 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
 from provider_mcp.pages import choosing, credits
 from provider_mcp.pages.adoption.edits import adoption_edits
-from provider_mcp.pages.adoption.images import shape_edits
+from provider_mcp.pages.adoption.inline_code import shape_edits, without_stale_code
 from provider_mcp.pages.adoption.plan import Plan
 from provider_mcp.pages.attributes import attribute_edits
 from provider_mcp.pages.backgrounds import background_edits
@@ -85,6 +85,7 @@ def _updated(project: Project, site: Site, page: Page) -> tuple[Page, list[str]]
     """The page, and why any part of it was left."""
     finder = Finder(project, site.catalog, page, site.home)
     reasons: list[str] = []
+    page = without_stale_code(page)
     if site.adoption:
         page = page.edited(adoption_edits(site.adoption, page, finder.urls))
     if credits.CLASS in page.text:

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from provider_mcp.pages.adoption.plan import Summary
 from tests.support.clients import SLUG
@@ -112,6 +112,7 @@ async def test_no_image_is_made_lazy_where_a_script_waits_for_them_all(site):
         ("has alternatives that its author chose", '<p style="background:image-set(url(img/bread.png) 2x)">', {}),
         ("a script or style depends on its name", "IMAGE<style>img[src$='.png']{width:9px}</style>", {}),
         ("a script or style depends on its name", "IMAGE<script>a.src.replace('bread','toast')</script>", {}),
+        ("a script or style depends on its name", """IMAGE<a onclick="a.src.replace('bread','toast')">""", {}),
         ("template code shapes its tag", '<img src="img/bread.png" <?= $more ?>>', {}),
         ("its address depends on the page", '<p style="--photo:url(img/bread.png)">', {}),
         (
@@ -149,14 +150,47 @@ async def test_a_picture_that_gets_no_lighter_becomes_no_item_and_is_not_encoded
     assert (await site.update(adopt=True, dry_run=True))["adopted"]["left"] == {"would not get lighter": 1}
 
 
-@pytest.mark.parametrize("where", ["meta", "_headers"])
-async def test_a_policy_against_inline_code_gets_a_plain_webp(site, where):
+STRICT = "default-src 'self'; style-src 'unsafe-inline'"
+
+
+@pytest.mark.parametrize(
+    ("head", "headers"),
+    [
+        (f'<meta http-equiv="Content-Security-Policy" content="{STRICT}">', ""),
+        ("", f"/*\n  Content-Security-Policy: {STRICT}\n"),
+        ("", f"/*\n  Content-Security-Policy: {STRICT}\n/old\n  Content-Security-Policy: default-src 'unsafe-inline'"),
+        ("", "/*\n  Content-Security-Policy: script-src-attr 'none'; script-src 'unsafe-inline'"),
+        (f'<?php header("Content-Security-Policy: {STRICT}") ?>', ""),
+        ('<script nonce="<?= $nonce ?>"></script>', ""),
+    ],
+)
+async def test_a_policy_against_inline_code_gets_a_plain_webp(site, head, headers):
     old_photo(site)
-    policy = "default-src 'self'; style-src 'unsafe-inline'"
-    head = f'<meta http-equiv="Content-Security-Policy" content="{policy}">' * (where == "meta")
-    site.write("site/_headers", f"/*\n  Content-Security-Policy: {policy}\n" * (where == "_headers"))
+    site.write("site/_headers", headers)
     html = await site.updated(page('<img src="img/bread.png" alt="">', head), adopt=True)
     assert html == page('<img src="assets/bread-640.webp" alt="">', head)
+
+
+@pytest.mark.parametrize(("head", "prefix"), [("", ""), ("<style>p {margin: 0}</style>", "auto, ")])
+async def test_sizes_rely_on_a_style_only_where_the_site_has_inline_styles_of_its_own(site, head, prefix):
+    old_photo(site)
+    html = page(f'{TEXT}<img src="img/bread.png" alt="">', head)
+    for path in "site/index.html", "site/later.html":
+        assert attribute(await site.updated(html, path, adopt=True), "sizes") == [
+            f"{prefix}(min-width:640px) 640px, 100vw"
+        ]
+
+
+@pytest.mark.parametrize("adopt", [False, True])
+@pytest.mark.parametrize("src", ["media:cake", "img/tart.png"])
+async def test_an_image_whose_src_the_author_changed_is_treated_as_newly_written(site, src, adopt):
+    old_photo(site)
+    old_photo(site, "img/tart.png", (600, 600))
+    await site.item("cake", (500, 500))
+    html = page('<img src="img/bread.png" alt="" style="border:0" onerror="hide(this)">')
+    edited = (await site.updated(html, adopt=True)).replace('src="assets/bread-640.avif"', f'src="{src}"')
+    site.write("site/fresh.html", html.replace("img/bread.png", src))
+    assert await site.updated(edited, adopt=adopt) == site.read("site/fresh.html")
 
 
 @pytest.mark.parametrize(
@@ -201,6 +235,22 @@ async def test_adopted_stock_keeps_its_credit(site, tools, web):
     await site.updated(page('<img src="img/bread.jpg" alt="">'), adopt=True)
     (site.tools.site / "img/bread.jpg").unlink()
     assert site.result["adopted"]["pictures"] == 1 and await site.codes() == ["missing_credit"]
+
+
+async def test_a_photos_location_stays_out_of_the_new_files(site):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (51.0, 30.0, 2.0), 3: "W", 4: (0.0, 7.0, 39.0)}
+    with Image.open(site.project / site.photo("inbox/garden.png", (640, 400))) as photo:
+        (site.tools.site / "img").mkdir(parents=True)
+        photo.save(old := site.tools.site / "img/garden.jpg", quality=95, exif=exif)
+    await site.updated(page('<img src="img/garden.jpg" alt="">'), adopt=True)
+    print(site.result)
+    assert "location_data" in await site.codes()
+    old.unlink()
+    assert await site.codes() == []
+    for file in site.assets.glob("garden-*"):
+        with Image.open(file) as made:
+            assert not made.getexif() and b"GPS" not in made.info.get("xmp", b"")
 
 
 async def test_a_replacement_reaches_a_fetched_piece(site):

@@ -33,11 +33,15 @@ LAYOUTS = {
 async def compare(site, tmp_path):
     """Adopts a page, checks that it looks the same on both screens, and gives the pictures that a phone then loads."""
 
-    async def compared(body, style="", action=""):
+    async def compared(body, style="", action="", then=lambda: None, has_inline_style=True):
+        """`style` goes into a sheet of its own, and `then` runs after the adoption."""
         head = '<!doctype html><meta name="viewport" content="width=device-width,minimum-scale=1"><title>A</title>'
-        site.write("site/index.html", f"{head}<style>section {{overflow: hidden}} {style}</style>{body}")
+        site.write("site/main.css", f"section {{overflow: hidden}} {style}")
+        inline_style = "<style></style>" * has_inline_style
+        site.write("site/index.html", f'{head}<link rel="stylesheet" href="main.css">{inline_style}{body}')
         old = shutil.copytree(site.tools.site, tmp_path / "old")
         await site.updated(adopt=True)
+        then()
         for screen in DESKTOP, PHONE:
             before, after = [await visit(browser, each, screen, action=action) for each in (old, site.tools.site)]
             assert not resized(before, after) and after.missing <= before.missing
@@ -120,13 +124,48 @@ async def test_densities_and_untrue_widths_keep_their_sizes(site, compare):
 
 
 async def test_a_browser_that_cannot_show_avif_gets_the_webp(site, compare):
-    update = site.updated
-
-    async def then_spoil_each_avif(**arguments):
-        await update(**arguments)
+    def spoil_each_avif():
         for file in site.assets.glob("*.avif"):
             file.write_bytes(b"of no format that this browser knows")
 
-    site.updated = then_spoil_each_avif
     body = f'<section>{IMAGE}{TEXT}<img src="img/a.png" onerror="this.remove()"></section>'
-    assert "assets/a-1000.webp" in await compare(body)
+    assert "assets/a-1000.webp" in await compare(body, then=spoil_each_avif)
+
+
+async def test_an_image_that_grows_gets_the_widest_file(compare):
+    body = f"<section>{TEXT}{IMAGE}{IMAGE.replace('alt', 'class=grows alt')}</section>"
+    style = "img {width: 100px}"
+    grow = """async () => {
+        const image = document.querySelector(".grows");
+        await image.decode().catch(() => {});
+        image.style.width = "380px";
+    }"""
+    assert await compare(body, style, grow) == {"assets/a-480.avif", "assets/a-1000.avif"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("<title>", """<meta http-equiv="Content-Security-Policy" content="script-src 'none'"><title>"""),
+        (".avif", ".avif?v=2"),
+    ],
+    ids=["the server forbids handlers", "the host renames files"],
+)
+async def test_images_keep_their_sizes_where_the_handler_can_do_nothing(site, compare, old, new):
+    layouts = {name: style for name, style in LAYOUTS.items() if name not in ("row", "column", "unscaled")}
+    sections = "".join(f'<section><div class="{name}">{IMAGE}<p>Rye bread</p></div></section>' for name in layouts)
+
+    def publish():
+        site.write("site/index.html", site.read().replace(old, new))
+
+    assert await compare(sections + TEXT + sections, "".join(layouts.values()), then=publish)
+
+
+async def test_images_keep_their_sizes_where_the_server_forbids_all_inline_code(site, compare):
+    policy = """<meta http-equiv="Content-Security-Policy" content="default-src 'self'">"""
+    body = f"<section>{IMAGE}{TEXT}{IMAGE}</section>"
+
+    def publish():
+        site.write("site/index.html", site.read().replace("<title>", f"{policy}<title>"))
+
+    assert await compare(body, "img {max-width: 100%}", then=publish, has_inline_style=False)

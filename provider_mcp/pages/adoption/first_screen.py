@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from provider_mcp.pages.adoption.selectors import ancestors
 from provider_mcp.pages.page import Page
 from provider_mcp.pages.reading.nodes import CODE, Tag
 
 _SCREENFUL_OF_TEXT = 1000  # Characters.
-_MOST_DEPTH = 32
 _UNREAD = frozenset(("script", "style", "title", "option", "a", "li", "noscript", "button", "text"))
 _NAVIGATION = re.compile(r"\bnav(?:bar)?\b|brand|logo", re.I)
 _MOVING = re.compile(r"carousel|slide|swiper|slick|splide|glide|flickity|marquee|ticker|rotat", re.I)
@@ -28,14 +28,6 @@ def early_images(page: Page) -> Iterator[Tag]:
 def is_in_carousel(tag: Tag) -> bool:
     """A slide that loaded only as it came into view would be blank for a moment."""
     return any(_MOVING.search(_label(each)) for each in (tag, *ancestors(tag)) if each.name not in ("body", "html"))
-
-
-def ancestors(tag: Tag) -> Iterator[Tag]:
-    """The nearest first."""
-    for _ in range(_MOST_DEPTH):
-        if not tag.parent:
-            return
-        yield (tag := tag.parent)
 
 
 def _is_in_navigation(tag: Tag) -> bool:

@@ -1,6 +1,6 @@
 """What adoption knows of a site, and which items stand for its pictures. The server and its workers share this."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -10,21 +10,12 @@ from provider_mcp.items.item import file_of
 from provider_mcp.items.version import Version
 from provider_mcp.media.cut import Cut, Format
 from provider_mcp.media.plan import Size, crops
+from provider_mcp.pages.adoption.selectors import Selectors
 from provider_mcp.store.layout import Layout
 from provider_mcp.store.paths import Parts
 
 CUT = Cut(focus=(0.5, 0.5))  # It crops nothing, and the focus spares the search for a subject.
-_MOST_OF_THE_BYTES = 0.95
-
-Names = frozenset[str]  # Of an element, or in a part of a selector, as in {"img", ".card", "#menu"}.
-
-
-class Selector(NamedTuple):
-    subject: Names  # Of the element that it styles.
-    around: Names  # Of the elements that must be around it.
-
-
-Selectors = dict[str, set[Selector]]  # By one name of the subject.
+_HEAVIEST_SHARE = 0.95  # Of the old file's bytes.
 
 
 class Reason(StrEnum):
@@ -63,7 +54,7 @@ def _pictures(count: int) -> str:
     return f"{count} picture{'s' * (count != 1)}"
 
 
-class Picture(NamedTuple):
+class OldPicture(NamedTuple):
     """A file of the site that is no item's."""
 
     byte_count: int
@@ -91,14 +82,14 @@ class Replacement(NamedTuple):
         return cls(files[: len(main)], files[-1], byte_counts[main[-1].ending])
 
     @classmethod
-    def expected(cls, plan: Plan, order: Order) -> Replacement:
+    def expected(cls, plan: Plan, item: NewItem) -> Replacement:
         """For a dry run, which makes no files."""
-        width = crops(plan.pictures[order.files[0]].size, CUT)["main"].sizes[-1].width
-        file = File(file_of(plan.layout, order.name, f"-{width}.webp"), width)
+        width = crops(plan.pictures[item.files[0]].size, CUT)["main"].sizes[-1].width
+        file = File(file_of(plan.layout, item.name, f"-{width}.webp"), width)
         return cls([file], file, 0)
 
-    def is_lighter_than(self, picture: Picture) -> bool:
-        return self.byte_count <= _MOST_OF_THE_BYTES * picture.byte_count
+    def is_lighter_than(self, picture: OldPicture) -> bool:
+        return self.byte_count <= _HEAVIEST_SHARE * picture.byte_count
 
     @property
     def widest(self) -> File:
@@ -106,10 +97,11 @@ class Replacement(NamedTuple):
 
 
 @dataclass
-class Habits:
-    """What a site's scripts, styles and headers do with pictures."""
+class Constraints:
+    """What a site's scripts, styles and headers do with pictures, which limits what may be written."""
 
     forbids_inline_code: bool = False
+    has_inline_styles: bool = False  # They show that no policy which we cannot read forbids them.
     waits_for_images: bool = False
     parses_backgrounds: bool = False
     url_tests: set[str] = field(default_factory=set)  # Text that a script or selector looks for in a `src`.
@@ -125,21 +117,21 @@ class Habits:
 class Plan:
     layout: Layout
     home: str | None
-    habits: Habits
-    pictures: dict[Parts, Picture]
+    constraints: Constraints
+    pictures: dict[Parts, OldPicture]
     pages: set[Parts] = field(default_factory=set)  # Those that name a picture.
-    in_sheets: set[Parts] = field(default_factory=set)  # The wanted pictures that a style sheet loads.
+    in_sheets: set[Parts] = field(default_factory=set)  # The pictures that a style sheet will load from an item.
     replacements: dict[Parts, Replacement] = field(default_factory=dict)
 
 
-class Wanted(NamedTuple):
+class Need(NamedTuple):
     """What one use of a picture asks of the item that will stand for it."""
 
     alt: str | None
     needs_webp: bool  # The use has no way to fall back from AVIF.
 
 
-class Order(NamedTuple):
+class NewItem(NamedTuple):
     """An item to add."""
 
     files: list[Parts]  # They all hold the same bytes.
@@ -150,8 +142,13 @@ class Order(NamedTuple):
 
 
 @dataclass
-class Survey:
+class Scan:
+    """What a reading of the site found. Only `plan` goes on to the workers that edit the pages."""
+
     plan: Plan
     has_stock: bool = True  # Whether any record of the project is of stock.
-    orders: list[Order] = field(default_factory=list)
+    new_items: list[NewItem] = field(default_factory=list)
     left: dict[Parts, str] = field(default_factory=dict)  # A picture may be adopted in one place and left in another.
+
+    def leave(self, files: Iterable[Parts], reason: str) -> None:
+        self.left |= dict.fromkeys(files, reason)

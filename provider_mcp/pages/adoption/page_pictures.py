@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from provider_mcp.media.plan import WIDTHS, Size
-from provider_mcp.pages.adoption.plan import File, Plan, Reason, Replacement, Wanted
+from provider_mcp.pages.adoption.plan import File, Need, Plan, Reason, Replacement
 from provider_mcp.pages.page import Page
 from provider_mcp.pages.urls import Urls
 from provider_mcp.store.paths import Parts
@@ -16,7 +16,7 @@ WIDEST = WIDTHS["content"][-1]
 _URL = re.compile(r"\s*((?:https?:)?//[\w.:-]+)?([^?#]*)", re.I)
 
 
-class Found(NamedTuple):
+class PictureUrl(NamedTuple):
     """A picture, and the URL that a page wrote for it."""
 
     parts: Parts
@@ -25,24 +25,25 @@ class Found(NamedTuple):
 
     def url_of(self, file: File) -> str:
         """It starts where the old URL started, so it is right wherever the old one was."""
-        old = _URL.match(self.url.replace("\\", "/"))
-        assert old
+        match = _URL.match(self.url.replace("\\", "/"))
+        assert match
+        origin, old_path = match.groups("")
         step = posixpath.relpath(posixpath.join("/", *file.parts), posixpath.join("/", *self.parts[:-1]))
-        path = posixpath.join(posixpath.dirname(unquote(old[2], errors="surrogateescape")), step)
-        return (old[1] or "") + quote(posixpath.normpath(path), errors="surrogateescape")
+        path = posixpath.join(posixpath.dirname(unquote(old_path, errors="surrogateescape")), step)
+        return origin + quote(posixpath.normpath(path), errors="surrogateescape")
 
 
-class Finder:
-    """Also notes what the page wants and leaves, so that one walk through a page serves to plan and to edit."""
+class PagePictures:
+    """It notes each picture that is asked for or left, so the same walk through a page first plans and later edits."""
 
     def __init__(self, plan: Plan, page: Page, urls: Urls) -> None:
-        self.page, self.habits = page, plan.habits
+        self.page, self.constraints = page, plan.constraints
         self._plan, self._urls = plan, urls
-        self.wanted: list[tuple[Parts, Wanted]] = []
+        self.needs: list[tuple[Parts, Need]] = []
         self.named: set[Parts] = set()
         self.left: dict[Parts, Reason] = {}
 
-    def find(self, url: str | None) -> Found | None:
+    def find(self, url: str | None) -> PictureUrl | None:
         """None unless the URL names a picture of the site that is no item's file."""
         if not url or url.startswith("data:"):
             return None
@@ -50,35 +51,38 @@ class Finder:
         self.named |= named
         if len(named) > 1:
             self.left |= dict.fromkeys(named, Reason.AMBIGUOUS)
-        return next((Found(each, self._plan.pictures[each].size, url) for each in named if len(named) == 1), None)
-
-    def leave(self, found: Found, reason: Reason) -> None:
-        self.left.setdefault(found.parts, self._plan.pictures[found.parts].obstacle or reason)
-
-    def take(self, found: Found, alt: str | None = None, needs_webp: bool = False) -> Replacement | None:
-        """None while the picture is no item, or if it cannot become one."""
-        if obstacle := self._plan.pictures[found.parts].obstacle:
-            self.leave(found, obstacle)
+        if len(named) != 1:
             return None
-        self.wanted.append((found.parts, Wanted(alt, needs_webp)))
-        replacement = self._plan.replacements.get(found.parts)
-        # A page that was saved since the survey may need what the item lacks.
+        (parts,) = named
+        return PictureUrl(parts, self._plan.pictures[parts].size, url)
+
+    def leave(self, old: PictureUrl, reason: Reason) -> None:
+        self.left.setdefault(old.parts, self._plan.pictures[old.parts].obstacle or reason)
+
+    def replacement(self, old: PictureUrl, alt: str | None = None, needs_webp: bool = False) -> Replacement | None:
+        """None while the picture is no item, or if it cannot become one."""
+        if obstacle := self._plan.pictures[old.parts].obstacle:
+            self.leave(old, obstacle)
+            return None
+        self.needs.append((old.parts, Need(alt, needs_webp)))
+        replacement = self._plan.replacements.get(old.parts)
+        # A page that was saved since the scan may need what the item lacks.
         return None if replacement and needs_webp and replacement.webp != replacement.widest else replacement
 
-    def take_webp(self, found: Found, alt: str | None = None, may_shrink: bool = False) -> str | None:
+    def webp_url(self, old: PictureUrl, alt: str | None = None, may_shrink: bool = False) -> str | None:
         """The URL of one file that can stand wherever the old one did: a WebP of the same size, for every browser."""
-        if found.size.width <= WIDEST or may_shrink:
-            replacement = self.take(found, alt, needs_webp=True)
-            return replacement and found.url_of(replacement.webp)
-        self.leave(found, Reason.FULL_SIZE)
+        if old.size.width <= WIDEST or may_shrink:
+            replacement = self.replacement(old, alt, needs_webp=True)
+            return replacement and old.url_of(replacement.webp)
+        self.leave(old, Reason.FULL_SIZE)
         return None
 
-    def url_in_sheets(self, found: Found) -> str | None:
+    def url_in_sheets(self, old: PictureUrl) -> str | None:
         """The URL of the file that style sheets now load in this picture's place, if they do."""
-        replacement = self._plan.replacements.get(found.parts)
-        if not replacement or found.parts not in self._plan.in_sheets:
+        replacement = self._plan.replacements.get(old.parts)
+        if not replacement or old.parts not in self._plan.in_sheets:
             return None
-        return found.url_of(replacement.widest)
+        return old.url_of(replacement.widest)
 
     @cached_property
     def _bases(self) -> list[Urls]:

@@ -1,4 +1,4 @@
-"""Settles which wanted pictures already have an item, and names the items that the others need."""
+"""Settles which pictures already have an item, and names the items that the others need."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from provider_mcp.core.text import clean
 from provider_mcp.media.cut import Format
-from provider_mcp.pages.adoption.plan import CUT, Order, Plan, Reason, Replacement, Survey, Wanted
+from provider_mcp.pages.adoption.plan import CUT, Need, NewItem, Plan, Reason, Replacement, Scan
 from provider_mcp.pages.catalog import Catalog, KnownItem
 from provider_mcp.pages.files import stat_of
 from provider_mcp.store import content
@@ -20,30 +20,30 @@ _MOST_NAME_BYTES, _MOST_ALT_CHARACTERS = 60, 300
 _ENDING = re.compile(r"-\d+\.\w+$")
 
 
-def place_orders(project: Project, catalog: Catalog, found: Survey, wanted: dict[Parts, list[Wanted]]) -> None:
-    plan = found.plan
+def plan_items(project: Project, catalog: Catalog, scan: Scan, needs: dict[Parts, list[Need]]) -> None:
+    plan = scan.plan
     copies: dict[str, list[Parts]] = {}
-    for parts in sorted(wanted):
+    for parts in sorted(needs):
         with suppress(FileNotFoundError), project.read(*parts) as file:
             copies.setdefault(content.fast_digest(file), []).append(parts)
     existing, taken = _uncropped_items(catalog), _taken_names(project, catalog)
     for digest, files in copies.items():
-        uses = [use for parts in files for use in wanted[parts]]
-        kind: Format = "webp" if any(use.needs_webp for use in uses) else "avif"
+        asked = [need for parts in files for need in needs[parts]]
+        kind: Format = "webp" if any(need.needs_webp for need in asked) else "avif"
         key = f"{digest}.{kind}"
         item = existing.get(key)
         replacement = item and _replacement(project, plan, item)
         if replacement and replacement.is_lighter_than(plan.pictures[files[0]]):
             plan.replacements |= dict.fromkeys(files, replacement)
         elif replacement:
-            found.left |= dict.fromkeys(files, Reason.NOT_LIGHTER)
+            scan.leave(files, Reason.NOT_LIGHTER)
         else:
             free_names = (each for each in _names(files[0][len(plan.layout.site) :], digest) if each not in taken)
             name = item.name if item else next(free_names)
             taken.add(name)
-            alt = clean(next((use.alt for use in uses if use.alt), ""), _MOST_ALT_CHARACTERS)
-            found.orders.append(Order(files, name, alt, kind, key))
-    found.has_stock = bool(found.orders) and any(map(_may_be_stock, all_records(project)))
+            alt = clean(next((need.alt for need in asked if need.alt), ""), _MOST_ALT_CHARACTERS)
+            scan.new_items.append(NewItem(files, name, alt, kind, key))
+    scan.has_stock = bool(scan.new_items) and any(map(_may_be_stock, all_records(project)))
 
 
 def _may_be_stock(entry: Stored | Damaged) -> bool:
@@ -51,7 +51,7 @@ def _may_be_stock(entry: Stored | Damaged) -> bool:
 
 
 def _uncropped_items(catalog: Catalog) -> dict[str, KnownItem]:
-    """By the keys that orders for them would have. One that is not removed goes before one that is."""
+    """By their digest and format, as in `NewItem.key`. One that is not removed goes before one that is."""
     items = sorted(dict.fromkeys(catalog.owners.values()), key=lambda item: not item.is_removed)
     return {
         f"{item.present.original_digest}.{item.present.cut.format or 'avif'}": item
