@@ -244,8 +244,8 @@ async def test_a_photos_location_stays_out_of_the_new_files(site):
         (site.tools.site / "img").mkdir(parents=True)
         photo.save(old := site.tools.site / "img/garden.jpg", quality=95, exif=exif)
     await site.updated(page('<img src="img/garden.jpg" alt="">'), adopt=True)
-    print(site.result)
-    assert "location_data" in await site.codes()
+    advice = {each["code"]: each["path"] for each in site.result["findings"]}
+    assert advice == {"location_data": "site/img/garden.jpg", "unused": "site/img/garden.jpg"}
     old.unlink()
     assert await site.codes() == []
     for file in site.assets.glob("garden-*"):

@@ -13,7 +13,7 @@ from provider_mcp.core.concurrency import Progress, in_thread
 from provider_mcp.core.errors import Refusal
 from provider_mcp.core.text import clean
 from provider_mcp.items.add import add
-from provider_mcp.items.render import Staging
+from provider_mcp.items.render import Draft
 from provider_mcp.items.request import Request
 from provider_mcp.items.runtime import Runtime
 from provider_mcp.items.version import Version
@@ -65,8 +65,8 @@ async def adopt(
 async def _add(runtime: Runtime, path: Path, scan: Scan, item: NewItem) -> None:
     plan, byte_counts = scan.plan, dict[str, int]()
 
-    def check(version: Version, staging: Staging) -> None:
-        byte_counts.update({ending: os.fstat(each.file.fileno()).st_size for ending, each in staging.files.items()})
+    def check(version: Version, draft: Draft) -> None:
+        byte_counts.update({ending: os.fstat(each.file.fileno()).st_size for ending, each in draft.files.items()})
         if not Replacement.of(plan, item.name, version, byte_counts).is_lighter_than(plan.pictures[item.files[0]]):
             raise _NotLighter
 
