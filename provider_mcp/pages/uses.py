@@ -9,13 +9,12 @@ from provider_mcp.pages.catalog import Catalog, KnownItem, Shape
 from provider_mcp.pages.files import stat_of
 from provider_mcp.pages.page import Page
 from provider_mcp.pages.urls import Urls
-from provider_mcp.site.addresses import Address, outward, resolve
+from provider_mcp.site.addresses import SRCSET_CANDIDATE, Address, outward, resolve
 from provider_mcp.store.paths import Parts
 from provider_mcp.store.project import Project
 
 SCHEME = "media:"
 _URL = re.compile(r"([^?#]*)(.*)", re.S)
-_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|([^,]*))")
 
 
 class FileUse(NamedTuple):
@@ -28,7 +27,7 @@ class FileUse(NamedTuple):
 
 def candidates(srcset: str) -> list[tuple[str, str]]:
     """Each URL with its descriptor, such as 828w."""
-    return [(url.rstrip(","), descriptor.strip()) for url, descriptor in _CANDIDATE.findall(srcset)]
+    return [(url.rstrip(","), descriptor.strip()) for url, descriptor in SRCSET_CANDIDATE.findall(srcset)]
 
 
 class Finder:

@@ -11,7 +11,7 @@ SRCSET_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|([^,]*))")  # A URL, and it
 _BLANK = "".join(map(chr, range(33)))
 _TIDY = str.maketrans({"\\": "/", "\t": None, "\n": None, "\r": None})
 _URL = re.compile(r"(?:([a-z][a-z\d+.-]*+):)?(?://++(?:[^/?#@]*+@)?([^/?#]*+))?([^?#]*+)", re.I)
-_PRIVATE_NAME = re.compile(r"[^.]+|.*\.(localhost|local|localdomain|test|internal|lan|home\.arpa)")
+_PRIVATE_HOST = re.compile(r"[^.]+|.*\.(localhost|local|localdomain|test|internal|lan|home\.arpa)")
 
 
 class Address(NamedTuple):
@@ -30,7 +30,7 @@ class Address(NamedTuple):
         try:
             return not ipaddress.ip_address(name).is_global
         except ValueError:
-            return bool(_PRIVATE_NAME.fullmatch(name))
+            return bool(_PRIVATE_HOST.fullmatch(name))
 
 
 def resolve(written: str, base: Address) -> Address | None:

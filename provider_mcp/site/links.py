@@ -37,9 +37,9 @@ class Links:
         self.documents, self.files = documents, files
         self.home = home or Address("", "/")
         self._by_ending: dict[str, list[str]] = defaultdict(list)
-        self._by_spelling = {folded(path): path for path in files}
+        self._by_spelling = {_caseless(path): path for path in files}
         for path in files:
-            names = folded(path).split("/")
+            names = _caseless(path).split("/")
             for start in range(1, len(names)):
                 self._by_ending["/".join(names[start:])].append(path)
         self.named_like = cache(self._named_like)
@@ -49,9 +49,9 @@ class Links:
             self._follow_all()
         resolved = (each for known in self._known.values() for each in known.values())
         self.visited = {file for reference, (_, _, file) in resolved if reference.use in AS_A_PAGE}
-        self.parts = dict.fromkeys(sorted(self._possible_parts() - self.visited))
-        for part in self.parts:
-            self.followed[part] = [self._as_included(*each) for each in self.followed[part]]
+        self.includes = dict.fromkeys(sorted(self._possible_includes() - self.visited))
+        for path in self.includes:
+            self.followed[path] = [self._as_included(*each) for each in self.followed[path]]
 
     def follow(self, source: str, url: str, use: Use) -> Destination | None:
         return next((destination for _, destination in self._follow(source, [Reference(url, use)])), None)
@@ -72,7 +72,7 @@ class Links:
 
     def _named_like(self, text: str) -> list[str]:
         """The files that a piece of code may name: those whose paths share the longest ending with it."""
-        *folders, last = folded(unquote(text)).replace("\\", "/").split("/")
+        *folders, last = _caseless(unquote(text)).replace("\\", "/").split("/")
         last = last[-255:]
         names = (last[start.start() :] for start in _BEFORE_A_NAME.finditer(last))
         ending = next((name for name in names if name in self._by_ending), "")
@@ -102,7 +102,7 @@ class Links:
     def misspelt(self, path: str) -> str | None:
         """The file whose path differs only in letter case, or in how its accents are encoded."""
         for candidate in (path, f"{path.rstrip('/')}/index.html", f"{path}.html"):
-            if found := self._by_spelling.get(folded(candidate)):
+            if found := self._by_spelling.get(_caseless(candidate)):
                 return found
         return None
 
@@ -110,7 +110,7 @@ class Links:
         """Whether the site's own address is not known, and this absolute URL ends in the path of one of its files."""
         return not self.home.host and any(rest in self.files for _, rest in _divisions(address.path, least=0))
 
-    def _possible_parts(self) -> set[str]:
+    def _possible_includes(self) -> set[str]:
         """The HTML that a script or a server may put into other pages."""
         scripts = (each for path, each in self.documents.items() if not path.endswith(formats.PROSE))
         names = {text for each in scripts for text in each.mentions if text.endswith(formats.PAGES)}
@@ -120,7 +120,7 @@ class Links:
         return {path for path in fetched | included if path in self.documents and "/index." not in path}
 
     def _as_included(self, reference: Reference, destination: Destination) -> Followed:
-        """The URLs in a part start from the page that it is put into, which is taken to be the home page."""
+        """The URLs in included HTML start from the page that includes it, which is taken to be the home page."""
         address = None if destination.file else resolve(reference.url, Address("", self.home.path))
         other = address and self.destination(address, reference.use in AS_A_PAGE)
         return reference, other if other and other.file else destination
@@ -165,7 +165,7 @@ class Links:
         return min(bases, key=lambda base: (len(base), base), default="/")
 
 
-def folded(name: str) -> str:
+def _caseless(name: str) -> str:
     return unicodedata.normalize("NFC", name).lower()
 
 

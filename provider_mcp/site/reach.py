@@ -27,12 +27,12 @@ class Reach:
             path: None
             for path in sorted(links.documents, key=lambda path: (path.count("/"), "/index." not in path))
             if site.extensions[path] in formats.PAGES or (site.extensions[path] == ".svg" and path in links.visited)
-            if not (path in links.parts and links.documents[path].is_fragment)
+            if not (path in links.includes and links.documents[path].is_fragment)
         }
 
     @cached_property
     def loaded(self) -> set[str]:
-        """The pages and their parts, and every file that they refer to or name, directly or through others."""
+        """The pages, their includes, and every file that they refer to or name, directly or through others."""
         followed: set[str] = set()
 
         def onward(source: str) -> Iterator[str]:
@@ -41,11 +41,11 @@ class Reach:
                 followed.add(text)
                 yield from self._links.named_like(text)
 
-        return set(self._closure([*self.pages, *self._links.parts], onward))
+        return set(self._closure([*self.pages, *self._links.includes], onward))
 
     def is_unfilled(self, source: str, reference: Reference) -> bool:
         """Whether a server or a script will fill in the URL before it is used."""
-        is_template = self._links.documents[source].is_template or source in self._links.parts
+        is_template = self._links.documents[source].is_template or source in self._links.includes
         may_be_filled = reference.use is Use.LINK or is_template or source not in self.pages
         return may_be_filled and bool(_TO_FILL_IN.search(reference.url))
 
@@ -59,7 +59,7 @@ class Reach:
             (sure if is_sure else unsure)[source, reference] = source
         return sure, unsure
 
-    def styled(self, page: str, tree: LexborHTMLParser) -> StyledPage:
+    def styles_of(self, page: str, tree: LexborHTMLParser) -> StyledPage:
         return StyledPage(tree, [self._sheet(path) for path in self._sheets_of(page)], lambda: self.own_scripts(page))
 
     def own_scripts(self, page: str) -> str:
@@ -83,7 +83,7 @@ class Reach:
         for page in self.pages:
             if not (sources := [each for each in (page, *self._sheets_of(page)) if left.get(each)] if places else []):
                 continue
-            styled = self.styled(page, documents.tree(self._site, page))
+            styled = self.styles_of(page, documents.tree(self._site, page))
             for source in sources:
                 for rule in (styled.own if source == page else self._sheet(source)).loading:
                     found = [(source, each) for each in rule.references if each in left[source]]

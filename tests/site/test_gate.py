@@ -36,6 +36,24 @@ async def test_private_files_block_until_they_are_excluded(site):
         (site.tools.site / private).rename(site.tools.project / private.replace("/", "-"))
 
 
+async def test_the_proposed_exclude_keeps_the_present_one_and_foresees_the_records(site):
+    site.page()
+    (site.tools.project / ".neural-labs").rename(site.tools.root / "records")
+    for path in "../index.html", "../.env", "../inbox/.env":
+        site.write(path, "Words")
+    set_layout(site, 'site = "."\nexclude = ["inbox"]')
+    assert await site.errors() == [("private_file", ".env")]
+    assert site.fix().endswith('exclude = ["inbox", "/.neural-labs", "/.env"]')
+
+
+async def test_the_old_file_of_an_adopted_photo_is_said_to_matter_to_undo(site):
+    site.picture("shop.png", "PNG", (300, 200))
+    site.page("<img alt src=shop.png>")
+    await site.tools.ok("site_update_pages", project_slug=SLUG, adopt=True)
+    assert await site.findings() == [("unused", "shop.png")]
+    assert "undone" in site.fix()
+
+
 async def test_what_is_excluded_is_neither_counted_nor_served(site):
     site.page("<img alt src=inbox/a.jpg>")
     site.picture("inbox/a.jpg")

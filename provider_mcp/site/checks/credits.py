@@ -83,9 +83,8 @@ def _likely_stock(survey: Survey, shown: _ShownCredits) -> Iterator[Problem]:
                     kind = "video" if media.holds.startswith("video/") else "photo"
                     pages[path] = marks.page_url.format(kind=kind, id=media_id)
         if pages:
-            search = f"{marks.provider}_search_photos or _videos"
-            fix = f"It is named like a download from {marks.title}, and has no record or credit. Link to its page, "
-            fix += f"or give that as query to {search} and then call site_add_media: "
+            fix = f"It is named like a download from {marks.title}, and has no record or credit. Link to its page, or "
+            fix += f"give that as query to {marks.provider}_search_photos or _videos and then call site_add_media: "
             yield survey.problem("likely_stock", pages, fix + listed(list(dict.fromkeys(pages.values())), 20))
 
 
@@ -147,7 +146,7 @@ class _ShownCredits:
     def _visible(self, page: str) -> tuple[str, dict[Target, str]]:
         """The text that a visitor can read on a page, and the labels of its links."""
         tree = documents.tree(self._survey.site, page)
-        text, links = html.visible(tree, self._survey.reach.styled(page, tree).hidden())
+        text, links = html.visible(tree, self._survey.reach.styles_of(page, tree).hidden())
         labels: dict[Target, str] = defaultdict(str)
         for url, label in links:
             for target in _targets_of([url]):

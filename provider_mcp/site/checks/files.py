@@ -29,8 +29,10 @@ def check(survey: Survey, keys: KeyFinder) -> Iterator[Problem]:
                 fix = "Remove the API key from this file, and tell the operator to replace the key."
                 yield survey.problem("leaked_key", [path], fix)
     if private:
-        fix = "Never publish these. Move them out, or leave them out of the upload and add them to neural-labs.toml:"
-        yield survey.problem("private_file", private, f"{fix} exclude = {json.dumps([*private][:20])}")
+        fix = "Never publish these. Move them out, or leave them out of the upload and set in neural-labs.toml:"
+        records = [] if site.parts else ["/.neural-labs"]  # The first update will make it in the project's folder.
+        exclude = list(dict.fromkeys((*survey.project.layout.exclude, *records, *list(private)[:20])))
+        yield survey.problem("private_file", private, f"{fix} exclude = {json.dumps(exclude)}")
     yield from _located(survey)
     for path in sorted(inventory.unchecked):
         fix = "A picture or clip here could not be examined, so it may owe a credit or hold a location. Save it anew."

@@ -19,7 +19,7 @@ _ID_IN_CODE = re.compile(r"""id(?<![\w-]id)["']?\s*[=:]\s*\\?["'`]?([\w-]+)""")
 
 def check(survey: Survey) -> Iterator[Problem]:
     yield from _broken_anchors(survey)
-    pages = {path: survey.documents[path] for path in (*survey.reach.pages, *survey.links.parts)}
+    pages = {path: survey.documents[path] for path in (*survey.reach.pages, *survey.links.includes)}
     if places := [path for path, page in pages.items() for _ in page.without_alt]:
         urls = dict.fromkeys(clean(url, 80) for page in pages.values() for url in page.without_alt)
         fix = f'Give each <img> an alt (alt="" if decorative): {listed(list(urls), 10)}.'
@@ -44,7 +44,7 @@ def _broken_anchors(survey: Survey) -> Iterator[Problem]:
                 if name not in read[target].ids and _AN_ID.fullmatch(name):
                     lacking[target][name].append(page)
     # A script or an included part may bring the element, and a script may act on the fragment by itself.
-    others = (*survey.scripts, *survey.links.parts) if lacking else ()
+    others = (*survey.scripts, *survey.links.includes) if lacking else ()
     brought = {name for path in others for name in _ID_IN_CODE.findall(documents.text(survey.site, path))}
     for target, names in lacking.items():
         code = documents.text(survey.site, target) + survey.reach.own_scripts(target)

@@ -63,7 +63,7 @@ def _is_blank(survey: Survey, judge: Judge) -> bool:
 
 def _in_code(survey: Survey, judge: Judge) -> Iterator[tuple[str, str, Fault, bool]]:
     """The file, the URL, its fault, and whether that is sure although the code is not run."""
-    running = {*survey.reach.pages, *survey.links.parts, *survey.scripts}
+    running = {*survey.reach.pages, *survey.links.includes, *survey.scripts}
     for source, document in survey.documents.items():
         for url in sorted(document.addresses):
             fault = (address := outward(url)) and judge.fault_of_address_in_code(address)

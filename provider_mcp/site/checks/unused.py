@@ -33,7 +33,8 @@ def check(survey: Survey) -> Iterator[Problem]:
     written = {each.url for document in survey.documents.values() for each in document.references} if unused else ()
     for (item, _), files in unused.items():
         if not (unread or f"media:{item}" in written or any(map(users.get, _names(files, layout)))):
-            remove = f'call site_remove_media with names ["{item}"]' if item else "delete it"
+            delete = "delete it if no update will be undone" if files[0].records[0].is_original else "delete it"
+            remove = f'call site_remove_media with names ["{item}"]' if item else delete
             yield survey.problem("unused", (each.path for each in files), f"No page uses it. Use it, or {remove}.")
 
 

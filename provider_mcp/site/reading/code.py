@@ -16,7 +16,7 @@ _ADDRESS = re.compile(r"""//[\w.-]++(?::\d+)?/[^\s"'`<>)\\]*+""")
 _ESCAPE = re.compile(r"""\\+(?:u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|x([\da-fA-F]{2})|([/'"]))""")
 _NAME_IS_COMPUTED = re.compile(r"""(?:["'`}#*\]]|%\d*[ds])\Z""")
 _UNFINISHED_PATH = re.compile(r"""(/[\w-]*+)(?:\$[{a-z]|\{[{$]|<\?|\*|["']\s*+[+.])""")
-_FOLDER = re.compile(r"[\w-]+")
+_FOLDER = re.compile(r"[\w-]+")  # It is matched backwards from a slash, in reversed text.
 _LEADING_IMPORT = re.compile(
     r"""(?:[\s;]++|//[^\n]*+|/\*.*?\*/)*+(?:import(?:[\w$\s{},*]*?from)?|export[\w$\s{},*]*?from)\s*+(["'])([^"'\n]*+)\1(?!\s*with\b)""",
     re.S,
@@ -30,8 +30,6 @@ def unescaped(text: str) -> str:
 
 
 def note_mentions(document: Document, text: str) -> None:
-    if "." not in text and "/" not in text:
-        return
     text = unescaped(text)
     for found in _UNFINISHED_PATH.finditer(text):
         if folder := _FOLDER.match(text[max(0, found.start() - 100) : found.start()][::-1]):
