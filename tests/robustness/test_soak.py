@@ -111,6 +111,7 @@ def calls(server, chance):
         (5, "site_record_edit", lambda: edit),
         (3, "site_media_credits", lambda: here),
         (3, "site_media_audit", lambda: here),
+        (2, "site_update_pages", lambda: here),
     ]
 
 
@@ -126,6 +127,7 @@ async def new_site(server):
     (assets / "copy.jpg").write_bytes((assets / "first.jpg").read_bytes() + b"edited")
     (server.project / "own.jpg").write_bytes(picture(size=(500, 300)))
     await server.ok("site_add_media", project_slug=SLUG, items=[{"name": name, "source": "own.jpg"} for name in OWN])
+    (server.project / "site/index.html").write_text(f'<img src="media:{OWN[0]}"><ul class="media-credits"></ul>')
 
 
 def sample(server):
@@ -154,7 +156,7 @@ async def test_memory_descriptors_and_disk_stay_flat(fresh, simulator):
         await asyncio.gather(*(client(pending) for _ in range(CLIENTS)))
         audit = await fresh.ok("site_media_audit", project_slug=SLUG)
         assert not {"untracked", "modified", "bad_record"} & {finding["code"] for finding in audit["findings"]}
-        assert all(name.startswith(("site/assets/", ".neural-labs/", "own.jpg")) for name in fresh.files())
+        assert all(name.startswith(("site/assets/", "site/index.html", ".neural-labs/", "own.jpg")) for name in fresh.files())
         samples.append(sample(fresh))
         print(f"{worked.total() + failed.total()} calls, {time.monotonic() - started:.0f} s: {samples[-1]}")
     traffic = simulator.traffic()
