@@ -156,7 +156,9 @@ async def test_memory_descriptors_and_disk_stay_flat(fresh, simulator):
         await asyncio.gather(*(client(pending) for _ in range(CLIENTS)))
         audit = await fresh.ok("site_media_audit", project_slug=SLUG)
         assert not {"untracked", "modified", "bad_record"} & {finding["code"] for finding in audit["findings"]}
-        assert all(name.startswith(("site/assets/", "site/index.html", ".neural-labs/", "own.jpg")) for name in fresh.files())
+        assert all(
+            name.startswith(("site/assets/", "site/index.html", ".neural-labs/", "own.jpg")) for name in fresh.files()
+        )
         samples.append(sample(fresh))
         print(f"{worked.total() + failed.total()} calls, {time.monotonic() - started:.0f} s: {samples[-1]}")
     traffic = simulator.traffic()
