@@ -37,9 +37,6 @@ class Draft(NamedTuple):
     located_before: Sequence[str]  # The originals from 0.2.0 that say where they were taken.
 
 
-Staging = Draft
-
-
 async def render(
     work: ItemWork, request: Request, source: Input, decision: Decision, current: Version | None
 ) -> tuple[Version, Draft]:
