@@ -34,9 +34,9 @@ NAME = "neural-labs-tools"
 CLIENT_HEADER = "x-neural-labs-client"
 # Codex cuts this at 250 characters, and repeats it with each tool that its model looks up.
 INSTRUCTIONS = (
-    "Owner's photos first (site_list_media folder, preview), then stock (search, preview); "
-    "site_add_media (source or token); paste html, creditHtml; site_media_audit. "
-    "Revise: site_list_media, replace, site_remove_media. Never store Google's content."
+    "Owner's photos first (site_list_media folder, preview), then stock (search, preview); site_add_media; "
+    "write <img src=media:NAME>; site_update_pages. Revise: replace, site_remove_media, update. "
+    "Never store Google's content."
 )
 
 

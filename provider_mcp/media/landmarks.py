@@ -98,9 +98,9 @@ def landmarks_of(picture: Image.Image, count: int = _KEPT) -> Landmarks:
     pixels = np.asarray(picture, np.float32)
     levels = np.stack([blurred(pixels, sigma) for sigma in _SIGMAS])
     strength = abs(np.diff(levels, axis=0))
-    around = np.maximum(np.maximum(strength[:-2], strength[2:]), strength[1:-1])
-    around = np.maximum(np.maximum(around[:, :-2], around[:, 2:]), around[:, 1:-1])
-    around = np.maximum(np.maximum(around[..., :-2], around[..., 2:]), around[..., 1:-1])
+    around = _greatest(strength[:-2], strength[1:-1], strength[2:])
+    around = _greatest(around[:, :-2], around[:, 1:-1], around[:, 2:])
+    around = _greatest(around[..., :-2], around[..., 1:-1], around[..., 2:])
     peaks = np.flatnonzero(strength[1:-1, 1:-1, 1:-1] >= np.maximum(around, 0.05))
     level, y, x = (index + 1 for index in np.unravel_index(peaks, around.shape))
 
@@ -124,6 +124,13 @@ def landmarks_of(picture: Image.Image, count: int = _KEPT) -> Landmarks:
     spots.places[: len(chosen)] = np.stack([across + 0.5, down + 0.5, radius], axis=1)
     spots.patches[: len(chosen)] = _unit(patches.reshape(-1, outline.size))
     return spots
+
+
+def _greatest(first: Floats, second: Floats, third: Floats) -> Floats:
+    # In two steps, since mypy takes minutes over nested calls of np.maximum on slices.
+    greater: Floats = np.maximum(first, second)
+    greatest: Floats = np.maximum(greater, third)
+    return greatest
 
 
 def _summit(before: Floats, peak: Floats, after: Floats) -> Floats:

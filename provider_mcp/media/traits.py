@@ -33,7 +33,7 @@ def of_picture(file: BinaryIO) -> Traits:
 def of_clip(file: BinaryIO) -> Traits:
     with suppress(Refusal), opened(file) as stream:
         places = (value for name, value in stream.container.metadata.items() if "location" in name.lower())
-        return Traits(any(re.match(r"[+-][0.]*[1-9]", place) for place in places), stream.codec.canonical_name)
+        return Traits(any(re.match(r"[+-][0.]*[1-9]", place) for place in places), stream.cctx.codec.canonical_name)
     return Traits()
 
 
