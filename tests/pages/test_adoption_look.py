@@ -132,6 +132,11 @@ async def test_a_browser_that_cannot_show_avif_gets_the_webp(site, compare):
     assert "assets/a-1000.webp" in await compare(body, then=spoil_each_avif)
 
 
+async def test_padding_that_comes_after_the_picture_gives_the_old_height(compare):
+    style = "img {width: 300px; box-sizing: border-box} .framed img {padding: 10px}"
+    assert await compare(IMAGE, style, action="document.body.className = 'framed'")
+
+
 async def test_an_image_that_grows_gets_the_widest_file(compare):
     body = f"<section>{TEXT}{IMAGE}{IMAGE.replace('alt', 'class=grows alt')}</section>"
     style = "img {width: 100px}"

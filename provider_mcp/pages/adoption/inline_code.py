@@ -38,6 +38,9 @@ _END_CONTAINMENT = "style.contain=``,"
 _KEEP_SHAPE = (
     "shape=style.aspectRatio.slice(5),style.aspectRatio=``,css=getComputedStyle(this),"
     "style.aspectRatio=/^0px0pxauto/.test(css.padding+css.borderWidth+css.aspectRatio)?shape:``,"
+    # Padding may come later, from a sheet that loads after the picture or from a script.
+    "new ResizeObserver(()=>requestAnimationFrame(()=>css.padding+css.borderWidth!=`0px0px`&&(style.aspectRatio=``)))"
+    ".observe(this),"
 )
 # An image that outgrows its file, as in a lightbox or a widened window, gets the widest one, which is in `src`.
 # A browser itself may choose a file that is up to a third too narrow.
