@@ -33,16 +33,32 @@ def web(monkeypatch):
         yield Web(router)
 
 
+@pytest.fixture(scope="session")
+def idle_workers():
+    """Worker processes that one test's server leaves to the next, since starting them takes most of a test's time."""
+    workers = []
+    yield workers
+    for worker in workers:
+        worker.stop()
+
+
 @pytest.fixture
-def start(tmp_path, web):
+def start(tmp_path, web, idle_workers):
     """`async with start(VARIABLE=...) as tools`: a server in this process. Starts share their folders."""
 
     @asynccontextmanager
     async def started(**variables):
         folders = {"NEURAL_LABS_PROJECTS_ROOT": tmp_path / "projects", "NEURAL_LABS_STATE_DIR": tmp_path / "state"}
         settings = Settings.of(KEYS | folders | variables, KEYS)
-        async with Client(Server(Toolbox(Services(settings)))) as client:
+        services = Services(settings)
+        pool = services.workers
+        while idle_workers:
+            pool._rest(idle_workers.pop())
+        async with Client(Server(Toolbox(services))) as client:
             yield Tools(client, tmp_path)
+            while pool._idle:
+                idle_workers.append(pool._idle.pop())
+                idle_workers[-1].retirement.cancel()
 
     return started
 

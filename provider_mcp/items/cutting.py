@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from provider_mcp.media import graphics, photo, traits, video
+from provider_mcp.media import photo, traits
 from provider_mcp.media.cut import Cut, Rendered
 from provider_mcp.media.look import look_of
 from provider_mcp.store import content
-from provider_mcp.store.project import open_project
-from provider_mcp.store.records import ORIGINALS
+lazy from provider_mcp.media import graphics, video
+lazy from provider_mcp.store.project import open_project
+lazy from provider_mcp.store.records import ORIGINALS
 
 
 class Cuttings(NamedTuple):

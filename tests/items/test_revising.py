@@ -18,6 +18,7 @@ from tests.support.waiting import until
 async def test_stock_is_revised_with_no_key_and_no_provider(start, web):
     async with start() as tools:
         first = await Studio(tools).add("tea", download_token=await tools.token(), role="card", focus=[0.2, 0.5])
+        Studio(tools).page("index.html", "<p>Home</p>")
         Studio(tools).page("menu/index.html", first["html"].replace("assets/", "../assets/") + first["creditHtml"])
     web.clear()
     async with start(**dict.fromkeys(KEYS)) as tools:
