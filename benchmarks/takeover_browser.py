@@ -87,7 +87,9 @@ async def visit(browser: Browser, site: Path, screen: dict[str, Any], path: str 
     async def answer(route: Route) -> None:
         name = _path(route.request.url)
         file = (site / name).resolve()
-        if not route.request.url.startswith(f"{ORIGIN}/"):
+        if seen.loaded and route.request.is_navigation_request() and route.request.frame == page.main_frame:
+            await route.fulfill(status=204)  # A page that reloads or leaves by itself stays as it is.
+        elif not route.request.url.startswith(f"{ORIGIN}/"):
             await route.abort()
         elif file.is_relative_to(site.resolve()) and file.is_file():
             seen.loaded.add(name)
