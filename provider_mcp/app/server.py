@@ -35,7 +35,7 @@ CLIENT_HEADER = "x-neural-labs-client"
 # Codex cuts this at 250 characters, and repeats it with each tool that its model looks up.
 INSTRUCTIONS = (
     "Owner's photos first (site_list_media folder, preview), then stock (search, preview); site_add_media; "
-    "write <img src=media:NAME>; site_update_pages. Revise: replace, site_remove_media, update. "
+    "use media:NAME as src; site_update_pages. Revise: replace, site_remove_media, update. "
     "Never store Google's content."
 )
 

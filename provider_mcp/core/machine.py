@@ -19,7 +19,7 @@ _OPEN_FILES = 10_240  # macOS may refuse more, although it reports no hard limit
 
 def cores(root: Path = Path("/")) -> int:
     """The visible cores, or fewer under a container's or a service's CPU quota."""
-    visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    visible = os.process_cpu_count() or 1
     return min([visible, *(max(1, math.ceil(quota)) for quota in _quotas(root))])
 
 

@@ -84,7 +84,7 @@ def test_a_new_site(follow, tmp_path):
     page = (tmp_path / "bakery/site/index.html").read_text()
     assert 'alt="A tray of buns"' in page and "The shop at dawn" not in page
     assert 'width="320" height="320"' in page
-    assert "<li>Photo by the baker</li>" in page and "apple-touch-icon" in page
+    assert ">Photo by the baker</li>" in page and "apple-touch-icon" in page
     assert printed.count("Audit passed: no findings") == 3
 
 

@@ -37,7 +37,8 @@ QUICK = {
     "empty": ("reply", {}, "other than JSON", "empty file|no readable picture"),
     "a list": ("reply", {"body": "[]"}, "other than JSON", NOT_MEDIA),
     "foreign json": ("reply", {"body": '{"message": "Sign in"}'}, SHAPE, NOT_MEDIA),
-    "deep json": ("reply", {"body": '{"a":' * 50_000 + "1" + "}" * 50_000}, "other than JSON", NOT_MEDIA),
+    # Whether Python reads JSON this deep depends on the size of its stack.
+    "deep json": ("reply", {"body": '{"a":' * 50_000 + "1" + "}" * 50_000}, f"other than JSON|{SHAPE}", NOT_MEDIA),
     "missing fields": ("missing", {}, SHAPE, None),
     "mistyped fields": ("mistyped", {}, SHAPE, None),
     "reset": ("reset", {}, "cut its reply off", "cut its reply off"),
@@ -163,7 +164,9 @@ async def test_a_slow_provider_holds_up_no_other_nor_a_stop(fresh, simulator, sl
     blocked = calls[0]
     waiting = [asyncio.create_task(fresh.call(each.tool, **each.arguments)) for each in calls]
     await until(lambda: simulator.traffic()["faults"] >= CONNECTIONS)
-    others = [each for each in targets(fresh) if each.provider != blocked.provider and not TOOLS[each.tool].writes]
+    others = [
+        each for each in targets(fresh) if each.provider != blocked.provider and not TOOLS[each.tool].handles_files
+    ]
     await asyncio.gather(*(fresh.ok(target.tool, **target.arguments) for target in others))
     (fresh.project / "site").mkdir()
     await fresh.ok("site_media_credits", project_slug=SLUG)

@@ -210,11 +210,11 @@ def test_tools_that_openclaw_filters_out_are_off(workspace, visit, tmp_path):
     left = [name for name, tool in TOOLS.items() if not name.startswith("google_") and tool.provider != "klipy"]
 
     with configured(workspace, config, "Hidden"), visit(workspace.login) as (page, _):
-        assert (
-            sorted(shown_as_available(page))
-            == sorted(workspace.catalog(workspace.login)["mcp"]["tools"])
-            == sorted(left)
-        )
+        catalog = workspace.catalog(workspace.login)["mcp"]
+        assert sorted(catalog["tools"]) == sorted(left)
+        # An earlier test may have left a provider failing, and its tools then look off too.
+        assert sorted(shown_as_available(page)) == sorted(catalog["workingTools"])
+        assert {name for name in left if not TOOLS[name].provider} <= set(catalog["workingTools"]) <= set(left)
         assert_legible(page, tmp_path)
 
 

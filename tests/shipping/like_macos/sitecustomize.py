@@ -54,6 +54,7 @@ def ignoring_case(function, folders):
 for module, prefixes in LINUX_ONLY.items():
     for attribute in [each for each in vars(module) if each.startswith(prefixes)]:
         delattr(module, attribute)
+os.process_cpu_count = os.cpu_count  # As where there is no sched_getaffinity.
 ctypes.CDLL.__getitem__ = find_in_library
 resource.setrlimit = set_limit
 for function in "open", "stat", "mkdir", "unlink", "rmdir":
