@@ -67,6 +67,16 @@ async def cases(rig: Rig, caller: Caller) -> list[Case]:
 
         return copied
 
+    def with_pages(count: int) -> Callable[[], Json]:
+        def written() -> Json:
+            arguments = copy_of(twelve)()
+            page = "".join(f'<img src="media:{name}">' for name in names) + '<ul class="media-credits"></ul>'
+            for stem in "index", *range(1, count):
+                (rig.projects / arguments["project_slug"] / f"site/{stem}.html").write_text(page)
+            return arguments
+
+        return written
+
     def by_address() -> Json:
         return {"query": f"https://www.pexels.com/photo/{rig.unique('lake')}0/"}
 
@@ -111,6 +121,7 @@ async def cases(rig: Rig, caller: Caller) -> list[Case]:
             "a folder of 48": given(project_slug=twelve, folder="site/assets"),
         },
         "site_remove_media": {"1": copy_of(one, names=names[:1]), "12": copy_of(twelve, names=names)},
+        "site_update_pages": {"1 page of 12 items": with_pages(1), "100 such pages": with_pages(100)},
         "site_record_edit": {"photo": await edit(photos[0], "jpg", 1920), "25 MiB": await edit(videos[0], "mp4", 640)},
         **{
             tool: {f"{files:,} files": given(project_slug=f"site-{files}") for files in (20, 2000)}
