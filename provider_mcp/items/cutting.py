@@ -2,22 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from provider_mcp.media import photo, traits
-from provider_mcp.media.cut import Cut, Rendered
+from provider_mcp.media.cut import Cut, Cuttings
 from provider_mcp.media.look import look_of
 from provider_mcp.store import content
 lazy from provider_mcp.media import graphics, video
 lazy from provider_mcp.store.project import open_project
 lazy from provider_mcp.store.records import ORIGINALS
-
-
-class Cuttings(NamedTuple):
-    rendered: Rendered
-    looks: dict[str, str | None]  # Of each crop, by the ending of its narrowest file.
-    original_look: str | None
-    has_location: bool  # Whether the original says where it was taken.
 
 
 def files(

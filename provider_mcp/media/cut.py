@@ -69,3 +69,12 @@ class Tile(NamedTuple):
     caption: str
     pictures: Sequence[BinaryIO]  # One, or a video's three.
     remark: str = ""  # What is wrong with it, or why it cannot be shown.
+
+
+class Cuttings(NamedTuple):
+    """A worker's answer. It is defined here so that the server can read it without loading a decoder."""
+
+    rendered: Rendered
+    looks: dict[str, str | None]  # Of each crop, by the ending of its narrowest file.
+    original_look: str | None
+    has_location: bool  # Whether the original says where it was taken.
