@@ -5,7 +5,8 @@ ARG PYTHON_IMAGE=python:3.15-slim-bookworm
 FROM ${PYTHON_IMAGE} AS python
 FROM ${BASE_IMAGE}
 
-# OpenClaw and its agents expect curl, git, lsof and procps, as in OpenClaw's own image. The last line is for Python.
+# OpenClaw and its agents expect curl, git, lsof and procps, as in OpenClaw's own image.
+# The packages from libffi8 on are those that Python's standard library needs.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         ca-certificates curl git libmagic1 lsof procps tini \

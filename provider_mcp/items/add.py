@@ -94,14 +94,13 @@ async def _medium(work: ItemWork, request: Request, source: Input, history: Hist
     if request.role and not has_clips(request.role):
         return "photo"
     own_kind = source.earlier.kind if source.earlier and source.earlier in history.versions else None
-    if may_start_moving(request, source, history.meant(own_kind)):
-        file = source.file
-        if not file and (kept := kept_at(work.project, source.original)):
-            file = work.held.enter_context(work.project.read(*kept))
-        if file:
-            moves = await work.runtime.workers.quick.run(animation.moves, file)
-            return "video" if moves else source.medium
-    return source.medium
+    if not may_start_moving(request, source, history.meant(own_kind)):
+        return source.medium
+    file = source.file
+    if not file and (kept := kept_at(work.project, source.original)):
+        file = work.held.enter_context(work.project.read(*kept))
+    moves = await work.runtime.workers.quick.run(animation.moves, file) if file else False
+    return "video" if moves else source.medium
 
 
 async def _lost_files(

@@ -1,4 +1,7 @@
-"""What is asked of the media workers, and what they answer. Items store all but `Tile`, so fields are a format."""
+"""What is asked of the media workers, and what they answer.
+
+Items store the dataclasses, so their fields are a stored format. `Tile` and `Cuttings` are never stored.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -72,7 +75,7 @@ class Tile(NamedTuple):
 
 
 class Cuttings(NamedTuple):
-    """A worker's answer. It is defined here so that the server can read it without loading a decoder."""
+    """What a worker made of one original. It is defined here so that the server can read it with no decoder."""
 
     rendered: Rendered
     looks: dict[str, str | None]  # Of each crop, by the ending of its narrowest file.
