@@ -27,7 +27,11 @@ def of_picture(file: BinaryIO) -> Traits:
     """Every format keeps its Exif as a small TIFF file, and its XMP as text, near one of its ends."""
     size = os.fstat(file.fileno()).st_size
     ends = (os.pread(file.fileno(), _END_BYTES, start) for start in {0, max(0, size - _END_BYTES)})
-    return Traits(any(_IN_XMP.search(end) or _in_exif(end) for end in ends))
+    return Traits(any(map(has_location, ends)))
+
+
+def has_location(picture: bytes) -> bool:
+    return bool(_IN_XMP.search(picture)) or _in_exif(picture)
 
 
 def of_clip(file: BinaryIO) -> Traits:

@@ -1,9 +1,7 @@
 """The media in the published folder, and where each came from: by its digest or else its look, never by its path."""
 
-import base64
-import binascii
 import logging
-import re
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,13 +11,13 @@ from typing import BinaryIO
 from provider_mcp.site import formats
 from provider_mcp.site.origins import Origins
 from provider_mcp.site.owners_credits import OwnersCredits
+from provider_mcp.site.reading.inline import inline_pictures
 from provider_mcp.site.walk import Published
 from provider_mcp.store import content
 from provider_mcp.store.project import Project
 from provider_mcp.store.records import Damaged, Record, Stored, all_records, not_overruled
 from provider_mcp.workers.mailbox import memory_file
 
-_INLINE_PICTURE = re.compile(rb"data:image/\w++;base64,([A-Za-z0-9+/\r\n]{1000,}+)")
 _MAY_INLINE = {*formats.PARSED, *formats.CODE, *formats.PROSE}
 
 
@@ -73,8 +71,8 @@ class Inventory:
         for path, extension in site.extensions.items():
             if extension in _MAY_INLINE and self._owes:
                 self._hold(path, self._owners.owed_by_copy(self._inlined(path)))
-            if extension in formats.MEDIA or not extension or site.sizes[path] in self._recorded_sizes:
-                with suppress(FileNotFoundError), site.open(path) as file:
+            with suppress(FileNotFoundError), site.open(path) as file:
+                if extension in formats.MEDIA or site.sizes[path] in self._recorded_sizes or _is_media(file, extension):
                     self._take(path, file)
 
     @contextmanager
@@ -110,16 +108,22 @@ class Inventory:
         return not_overruled([stored.record for stored in matches])
 
     def _inlined(self, path: str) -> Iterator[Record]:
-        """Bundlers turn small pictures into `data:` URLs."""
-        for encoded in dict.fromkeys(_INLINE_PICTURE.findall(self._site.source(path))):
-            with self.examining(path), suppress(binascii.Error), memory_file() as file:
-                file.write(base64.b64decode(encoded + b"=="))
+        for picture in inline_pictures(self._site.source(path)):
+            with self.examining(path), memory_file() as file:
+                file.write(picture)
                 yield from self._origins.by_look(file)
 
     def _hold(self, path: str, records: list[Record]) -> None:
         for key, record in {credit_key(each): each for each in records}.items():
             if owes_credit(record):
                 self.held.setdefault(key, (record, []))[1].append(path)
+
+
+def _is_media(file: BinaryIO, extension: str) -> bool:
+    """Whether a picture or clip hides behind another name, such as photo.jpg.bak or a saved photo.jpg?w=800."""
+    if extension in formats.SOUNDS or b"\0" not in os.pread(file.fileno(), 512, 0):  # Text is spared the slower test.
+        return False
+    return content.sniff(file).startswith(formats.MEDIA_TYPES)
 
 
 def owes_credit(record: Record) -> bool:

@@ -1,10 +1,14 @@
 """What must not be published: a leak, a blank site or a stand-in. And warnings only where there is something to do."""
 
+import base64
+import io
 import shutil
 
+import pytest
 from PIL import ExifTags, Image
 
 from tests.support.clients import SLUG
+from tests.support.copies import photo
 
 BROKEN = [("broken_reference", "index.html")]
 
@@ -72,12 +76,40 @@ async def test_a_star_in_exclude_stops_at_a_slash_as_it_does_for_rsync(site):
         assert await site.errors() == [("private_file", "old/a/.env")] * (not is_excluded), pattern
 
 
-async def test_a_located_photo_blocks_under_the_name_of_exiftools_backup_too(site):
+def garden(format="JPEG", is_located=True):
+    exif, output = Image.Exif(), io.BytesIO()
+    if is_located:
+        exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (51.0, 30.0, 1.0), 3: "W", 4: (0.0, 7.0, 2.0)}
+    photo(1, (120, 90)).save(output, format, exif=exif)
+    return output.getvalue()
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
+async def test_a_located_photo_blocks_under_any_name(site, format):
     site.page()
-    exif = Image.Exif()
-    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (51.0, 30.0, 1.0), 3: "W", 4: (0.0, 7.0, 2.0)}
-    Image.new("RGB", (40, 30)).save(site.tools.site / "garden.jpg_original", "JPEG", exif=exif)
-    assert await site.findings() == [("location_data", "garden.jpg_original")]
+    for name in "a.jpg_original", "a.jpg.bak", "a.jpg~", "a.jpg?w=800", "a.old", "a", "a.txt", "photo.php":
+        (site.tools.site / name).write_bytes(garden(format))
+        assert await site.errors() == [("location_data", name)]
+        (site.tools.site / name).write_bytes(garden(format, is_located=False))
+        assert await site.errors() == []
+        (site.tools.site / name).unlink()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line_break"),
+    [
+        ("logo.svg", '<svg xmlns="http://www.w3.org/2000/svg"><image href="{}"/></svg>', "&#10;"),
+        ("logo.svg", '<svg xmlns="http://www.w3.org/2000/svg"><image href="{}"/></svg>', "\r\n\t"),
+        ("about.html", '<img alt srcset="{} 1200w">', ""),
+        ("a.css", "p{{background:url({})}}", ""),
+    ],
+)
+async def test_a_located_photo_blocks_inside_a_data_url(site, path, text, line_break):
+    site.page()
+    for is_located in True, False:
+        encoded = base64.encodebytes(garden(is_located=is_located)).decode().strip().replace("\n", line_break)
+        site.write(path, text.format(f"data:image/jpeg;base64,{encoded}"))
+        assert await site.errors() == [("location_data", path)] * is_located
 
 
 async def test_a_site_with_no_home_page_blocks(site):

@@ -8,12 +8,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from provider_mcp.core.text import clean, listed
+from provider_mcp.media.traits import has_location
 from provider_mcp.site.findings import Problem
 from provider_mcp.site.inventory import Media, owes_credit
 from provider_mcp.site.leaks import OVERLAP, KeyFinder, holds_a_secret
+from provider_mcp.site.reading.inline import inline_pictures
 from provider_mcp.site.survey import Survey
 from provider_mcp.site.walk import MAX_DOCUMENT_BYTES
 from provider_mcp.store.paths import show
+
+_INLINE_LOCATION = (
+    "A photo that is embedded here as a data: URL says where it was taken. "
+    "Save that photo outside the published folder, pass it to site_add_media as source, and use the new file."
+)
 
 
 def check(survey: Survey, keys: KeyFinder) -> Iterator[Problem]:
@@ -28,6 +35,9 @@ def check(survey: Survey, keys: KeyFinder) -> Iterator[Problem]:
             if keys.found_in(block):
                 fix = "Remove the API key from this file, and tell the operator to replace the key."
                 yield survey.problem("leaked_key", [path], fix)
+            with inventory.examining(path):
+                if any(map(has_location, inline_pictures(block))):
+                    yield survey.problem("location_data", [path], _INLINE_LOCATION)
     if private:
         fix = "Never publish these. Move them out, or leave them out of the upload and set in neural-labs.toml:"
         records = [] if site.parts else ["/.neural-labs"]  # The first update will make it in the project's folder.
