@@ -90,6 +90,8 @@ def _element(finder: Finder, tag: Tag) -> tuple[PageElement, Wanted] | None:
         found.earlier.append(Markup(Element(tag.name), {}))
         others = (each for each in sources if each not in (*found.sources.values(), *found.superseded))
         found.superseded += [each for each in others if _is_needless(finder, each, item)]
+        if any(_is_forgotten(finder, each) for each in (tag, *sources)):
+            found.earlier.append(_size_of(tag))
     elif use and not use.item.is_removed:
         item, stem, sizes = use.item, use.stem, None
     else:
@@ -105,7 +107,18 @@ def _is_needless(finder: Finder, source: Tag, item: KnownItem) -> bool:
     urls = source.get("srcset") or source.get("src") or ""
     if finder.addressed(urls, [item.shape]) is item:
         return "media" not in source.attributes
-    return bool(urls) and all(finder.is_lost(url) and not finder.use(url) for url, _ in candidates(urls))
+    return _is_forgotten(finder, source)
+
+
+def _is_forgotten(finder: Finder, tag: Tag) -> bool:
+    """Whether it names only files that are gone from the assets folder, and that no item has had."""
+    urls = candidates(tag.get("srcset") or tag.get("src") or "")
+    return bool(urls) and all(finder.is_lost(url) and not finder.use(url) for url, _ in urls)
+
+
+def _size_of(tag: Tag) -> Markup:
+    """Stands in for the markup of a forgotten item, whose size would distort the new picture."""
+    return Markup(Element(tag.name, {name: tag.get(name) for name in ("width", "height")}), {})
 
 
 def _is_code(tag: Tag) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from provider_mcp.core.errors import Refusal
 from provider_mcp.pages.catalog import Catalog
 from provider_mcp.pages.page import BUILT, SERVED, Page
-from provider_mcp.site.walk import MAX_DOCUMENT_BYTES, open_published
+from provider_mcp.site.walk import MAX_DOCUMENT_BYTES, open_published, open_sources
 from provider_mcp.store import content
 from provider_mcp.store.paths import Parts, show
 from provider_mcp.store.project import Project
@@ -16,15 +16,15 @@ from provider_mcp.store.project import Project
 def page_paths(project: Project) -> list[Parts]:
     """The HTML, PHP and CSS in the site. If the site is built, also its sources, wherever they are in the project."""
     layout = project.layout
-    top, exclude, syntaxes = layout.site, layout.exclude, SERVED
     if layout.build is not None:
-        top, syntaxes = (), SERVED | BUILT
-        exclude = () if layout.build == layout.site else ("/" + "/".join(layout.build),)
-    if top and not stat_of(project, top):
+        listing, syntaxes = open_sources(project), SERVED | BUILT
+    elif not layout.site or stat_of(project, layout.site):
+        listing, syntaxes = open_published(project, exclude=(".*", *layout.exclude), is_strict=False), SERVED
+    else:
         return []
-    with open_published(project, "/".join(top), (".*", *exclude), is_strict=False) as folder:
+    with listing as folder:
         listed = (*folder.sizes, *folder.unread)
-        paths = [(*top, *path.split("/")[1:]) for path in listed if content.extension(path) in syntaxes]
+        paths = [(*folder.parts, *path.split("/")[1:]) for path in listed if content.extension(path) in syntaxes]
     # No builder compiles a script in the site's folder, so it holds no JSX.
     return [parts for parts in paths if not (parts[-1].endswith(".js") and parts[: len(layout.site)] == layout.site)]
 

@@ -7,11 +7,8 @@ from provider_mcp.core.errors import Refusal
 from provider_mcp.site import documents
 from provider_mcp.site.links import Links
 from provider_mcp.site.reading.code import may_compose, read_text
-from provider_mcp.site.walk import Published, open_published
+from provider_mcp.site.walk import Published, open_published, open_sources
 from provider_mcp.store.project import Project, open_project
-
-# Hidden folders hold caches and tools. The exceptions, .vitepress and .vuepress, both start with a v.
-_NOT_SOURCES = ".[!v]*", ".venv", ".vercel", ".vite"
 
 
 def find_uses(project_path: Path, wanted: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
@@ -26,20 +23,17 @@ def find_uses(project_path: Path, wanted: Sequence[str]) -> tuple[dict[str, list
 
 def uses_in(project: Project, wanted: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
     layout = project.layout
-    directory, exclude = "/".join(layout.site), layout.exclude
+    has_sources = layout.build is not None
+    directory = "." if has_sources else "/".join(layout.site) or "."
     unused: dict[str, list[str]] = {each: [] for each in wanted}
-    if layout.build is not None:
-        build = ["/" + "/".join(layout.build)] if layout.build != layout.site else []
-        directory, exclude = "", (*_NOT_SOURCES, *build)
-    else:
-        with project.nearest(layout.site) as nearest:
-            if nearest.parts != layout.site:
-                return unused, []
+    with project.nearest(layout.site) as nearest:
+        if nearest.parts != layout.site and not has_sources:
+            return unused, []
     try:
-        with open_published(project, directory, exclude, is_strict=False) as folder:
-            return _users(folder, wanted, are_sources=layout.build is not None), [path[1:] for path in folder.unread]
+        with open_sources(project) if has_sources else open_published(project, directory, is_strict=False) as folder:
+            return _users(folder, wanted, has_sources), [path[1:] for path in folder.unread]
     except Refusal:  # The folder as a whole is past a limit, or a part of it is unreadable.
-        return unused, [f"{directory or '.'}/"]
+        return unused, [f"{directory}/"]
 
 
 def _users(folder: Published, wanted: Sequence[str], are_sources: bool) -> dict[str, list[str]]:

@@ -28,6 +28,8 @@ _PRIVATE_NAME = re.compile(
     r"|\.(claude|codex|cursor|gemini|openclaw|claude\.json|mcp\.json)",
     re.I,
 )
+# Hidden folders hold caches and tools, except the two in which site builders keep a theme.
+_NOT_A_SOURCE = re.compile(r".*/(\.(?!(vitepress|vuepress)\Z)[^/]*|\.vitepress/cache)\Z")
 _SHRINK = "Move out what is not published, or add it to exclude in neural-labs.toml."
 
 
@@ -46,13 +48,23 @@ def open_published(
         fix = "Build the site there first, or give the directory that is published."
         raise Refusal(f"The project has no {show(parts)}/ folder yet. {fix}") from None
     with folder:
-        yield Published(folder, project.layout.exclude if exclude is None else exclude, is_strict)
+        patterns = project.layout.exclude if exclude is None else exclude
+        yield Published(folder, [*map(_as_rsync_reads, patterns)], is_strict)
+
+
+@contextmanager
+def open_sources(project: Project) -> Iterator[Published]:
+    """All that a built site may be made from: the project's folder, without the build."""
+    layout = project.layout
+    build = [] if layout.published == layout.site else [_as_rsync_reads(glob.escape("/" + "/".join(layout.published)))]
+    with project.descend(()) as folder:
+        yield Published(folder, [_NOT_A_SOURCE, *build], is_strict=False)
 
 
 class Published:
     """The listing of the folder. Its paths start at the folder, with a slash, as in /img/logo.png."""
 
-    def __init__(self, folder: Folder, exclude: Sequence[str], is_strict: bool) -> None:
+    def __init__(self, folder: Folder, exclude: Sequence[re.Pattern[str]], is_strict: bool) -> None:
         self.parts: Parts = folder.parts
         self.sizes: dict[str, int] = {}
         self.extensions: dict[str, str] = {}
@@ -61,8 +73,7 @@ class Published:
         self.excluded: set[str] = set()
         self.private: list[str] = []  # Known by name alone. A private folder is not entered.
         self.unread: list[str] = []  # Files past a limit, which a strict listing refuses.
-        self._root, self._is_strict = folder, is_strict
-        self._exclude = [_as_rsync_reads(pattern) for pattern in exclude]
+        self._root, self._exclude, self._is_strict = folder, exclude, is_strict
         self._count = self._bytes = self._parsed_bytes = 0
         self._list(folder, "")
 
@@ -128,7 +139,7 @@ class Published:
                 raise self._unreadable(path) from None
 
     def _add(self, path: str, size: int) -> None:
-        extension = content.extension(path.removesuffix("_original"))  # As ExifTool names a photo's backup.
+        extension = content.extension(path)
         if size > MAX_DOCUMENT_BYTES and extension in (*formats.PARSED, *formats.SCRIPTS):
             limit = f"{MAX_DOCUMENT_BYTES >> 20} MiB for a page, style sheet or script"
             self.give_up_on(path, f"is over the limit of {limit}. Split it.")

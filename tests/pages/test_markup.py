@@ -93,6 +93,27 @@ def test_a_new_address_also_replaces_sources_that_were_edited_or_whose_item_is_f
     assert first(text) == first(f'<picture>{own}<img src="media:hero"></picture>')
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<picture><source srcset="assets/gone-480.avif"><img src="media:hero"{}></picture>',
+        '<img src="media:hero" srcset="assets/gone-480.webp 480w"{}>',
+    ],
+)
+def test_the_size_of_a_forgotten_item_does_not_distort_the_next_one(first, text):
+    assert attributes(first(text.format(" width=480 height=480")), "img") == attributes(first(text.format("")), "img")
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_source"),
+    [("docs/.vitepress/theme", True), (".vuepress", True), (".vitepress/cache", False), (".vscode", False)],
+)
+def test_of_hidden_folders_only_a_builders_theme_is_updated(first, folder, is_source):
+    first.build()
+    text = first('<template><img src="media:plain"></template>', f"{folder}/Top.vue")
+    assert ("media:" not in text) == is_source
+
+
 def test_a_source_that_repeats_the_address_is_not_doubled(first):
     text = first('<picture><source srcset="media:card"><img src="media:card"></picture>')
     assert shape(text) == shape(first('<img src="media:card">'))
