@@ -43,9 +43,8 @@ def _settings() -> Settings:
     return load_settings(KEY_VARIABLES)
 
 
-def _toolbox(log_level: str, one_call: bool = False) -> Toolbox:
+def _toolbox(settings: Settings, log_level: str, one_call: bool = False) -> Toolbox:
     allow_many_open_files()
-    settings = _settings()
     logs.configure(settings, log_level)
     return Toolbox(Services(settings, one_call))
 
@@ -58,7 +57,7 @@ def serve(*, stdio: bool = False) -> None:
         stdio: Speak MCP on standard input and output instead.
     """
     gc.disable()  # Start-up makes many objects and no garbage.
-    toolbox = _toolbox("info")
+    toolbox = _toolbox(_settings(), "info")
     from provider_mcp.app import server, web  # Not lazy, so that its objects are frozen too.
 
     gc.freeze()
@@ -78,7 +77,7 @@ def call(tool: str, arguments: Annotated[str, Parameter(allow_leading_hyphen=Tru
         arguments: A JSON object, or - to read one from standard input.
     """
     given = parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
-    reply = asyncio.run(call_once(_toolbox("warning", one_call=True), tool, given))
+    reply = asyncio.run(call_once(_toolbox(_settings(), "warning", one_call=True), tool, given))
     print(reply.text)
     return int(reply.is_error or reply.failed)
 
@@ -129,9 +128,10 @@ def update(
         undo: Put back the pages of the last update that changed any.
         json: Print the result as JSON.
     """
-    _settings().project_path(slug)  # Its refusal names the command's arguments, and the tool's would not.
+    settings = _settings()
+    settings.project_path(slug)  # Its refusal names the command's arguments, and the tool's would not.
     given = {"project_slug": slug, "site_url": site_url, "adopt": adopt, "dry_run": dry_run, "undo": undo}
-    reply = asyncio.run(call_once(_toolbox("warning", one_call=True), "site_update_pages", given))
+    reply = asyncio.run(call_once(_toolbox(settings, "warning", one_call=True), "site_update_pages", given))
     if reply.is_error:
         sys.exit(reply.text)
     result = Updated.model_validate_json(reply.text)

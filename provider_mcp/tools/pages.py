@@ -1,9 +1,7 @@
 """The tool that writes items and credits into a site's pages."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Literal, Self
-from weakref import WeakKeyDictionary
 
 from pydantic import Field, model_validator
 
@@ -20,6 +18,7 @@ from provider_mcp.tools.arguments import InProject, SiteUrl
 from provider_mcp.tools.definition import tool
 from provider_mcp.tools.services import Services
 from provider_mcp.tools.site import AuditRequest, site_media_audit
+from provider_mcp.tools.watch import Watch
 
 MOST_NAMED = 20
 STALE_BUILD = "stale_build"
@@ -69,31 +68,14 @@ class Working(Result):
     note: str
 
 
-@dataclass
-class _Watch:
-    """What the calls that wait for one update share."""
-
-    listener: Progress = no_progress
-    step: str = "Waiting"
-    unseen: Updated | None = None  # A result that came while no call waited.
-
-    async def progress(self, done: float, total: float | None, message: str) -> None:
-        self.step = f"{message} ({done:g} of {total:g})" if total else message
-        await self.listener(done, total, message)
-
-
-_watches: WeakKeyDictionary[Services, dict[Options, _Watch]] = WeakKeyDictionary()
-
-
 @tool("Update a site's pages", writes=True, destructive=True)
 async def site_update_pages(given: Update, services: Services, progress: Progress) -> Result:
     """Write the markup of each media:NAME address and changed item, and the credits, into a website's pages and
     CSS, then audit it. Safe to repeat."""
     path = services.settings.project_path(given.project_slug)
     options = Options(path, given.site_url, given.adopt, given.dry_run, given.undo)
-    jobs = services.runtime.jobs
-    watches = _watches.setdefault(services, {})
-    watch = watches.setdefault(options, _Watch())
+    jobs, watches = services.runtime.jobs, services.watches
+    watch: Watch[Updated] = watches.setdefault(options, Watch())
 
     async def work() -> Updated:
         async with jobs.turn(path):

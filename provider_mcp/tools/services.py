@@ -1,6 +1,8 @@
 """The long-lived parts that tools work with."""
 
 import asyncio
+from collections.abc import Hashable
+from typing import Any
 
 from provider_mcp.core.redaction import Redactor
 from provider_mcp.core.settings import GOOGLE_KEY, KLIPY_KEY, Settings
@@ -13,6 +15,7 @@ from provider_mcp.sources.library import Library
 from provider_mcp.state.cache import Cache
 from provider_mcp.state.signing_key import load_signing_key
 from provider_mcp.state.usage import Usage
+from provider_mcp.tools.watch import Watch
 from provider_mcp.workers.pool import Workers
 
 
@@ -28,6 +31,7 @@ class Services:
         self.library = Library(settings, self.network, signing_key)
         self.search_sheets = asyncio.Semaphore(8)  # Each sheet under way holds a descriptor for every picture.
         self.runtime = Runtime(settings, self.workers, self.library)
+        self.watches: dict[Hashable, Watch[Any]] = {}  # Of work whose result no call has had yet, by its arguments.
         # A provider with no key is never called, since its tools are not available.
         self.places = Places(settings.keys.get(GOOGLE_KEY, ""), self.network)
         self.geocoding = Geocoding(settings.keys.get(GOOGLE_KEY, ""), self.network)
