@@ -28,8 +28,9 @@ lint: setup
 bench: setup
 	$(BIN)/python -m benchmarks $(ARGS)
 
+# The sweeps of crashes are in few files, so here a file's tests are shared out. -rP prints what each one measured.
 soak: setup
-	SOAK=1 $(BIN)/pytest tests/robustness -s --timeout=3600 $(ARGS)
+	SOAK=1 $(BIN)/pytest tests/robustness $(PARALLEL) --dist=worksteal -rfEP --timeout=3600 $(ARGS)
 
 docs: setup
 	$(BIN)/python scripts/tool_reference.py > docs/tools.md
