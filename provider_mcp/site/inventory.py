@@ -111,7 +111,9 @@ class Inventory:
         for picture in inline_pictures(self._site.source(path)):
             with self.examining(path), memory_file() as file:
                 file.write(picture)
-                yield from self._origins.by_look(file)
+                file.flush()
+                if _is_media(file, extension=""):
+                    yield from self._origins.by_look(file)
 
     def _hold(self, path: str, records: list[Record]) -> None:
         for key, record in {credit_key(each): each for each in records}.items():
@@ -120,10 +122,11 @@ class Inventory:
 
 
 def _is_media(file: BinaryIO, extension: str) -> bool:
-    """Whether a picture or clip hides behind another name, such as photo.jpg.bak or a saved photo.jpg?w=800."""
-    if extension in formats.SOUNDS or b"\0" not in os.pread(file.fileno(), 512, 0):  # Text is spared the slower test.
+    """Whether it holds a picture or clip, even under a name such as photo.jpg.bak or photo.jpg?w=800."""
+    if b"\0" not in os.pread(file.fileno(), 512, 0):  # Text is spared the slower test.
         return False
-    return content.sniff(file).startswith(formats.MEDIA_TYPES)
+    holds = content.sniff(file)
+    return holds.startswith(formats.MEDIA_TYPE_PREFIXES) and not (extension in formats.SOUNDS and "video/" in holds)
 
 
 def owes_credit(record: Record) -> bool:

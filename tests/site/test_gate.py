@@ -2,7 +2,9 @@
 
 import base64
 import io
+import json
 import shutil
+from urllib.parse import quote
 
 import pytest
 from PIL import ExifTags, Image
@@ -80,14 +82,14 @@ def garden(format="JPEG", is_located=True):
     exif, output = Image.Exif(), io.BytesIO()
     if is_located:
         exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (51.0, 30.0, 1.0), 3: "W", 4: (0.0, 7.0, 2.0)}
-    photo(1, (120, 90)).save(output, format, exif=exif)
+    photo(1, (900, 600)).save(output, format, exif=exif, quality=95)
     return output.getvalue()
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
 async def test_a_located_photo_blocks_under_any_name(site, format):
     site.page()
-    for name in "a.jpg_original", "a.jpg.bak", "a.jpg~", "a.jpg?w=800", "a.old", "a", "a.txt", "photo.php":
+    for name in "a.jpg_original", "a.jpg.bak", "a.jpg~", "a.jpg?w=800", "a.old", "a", "a.txt", "a.m4a", "photo.php":
         (site.tools.site / name).write_bytes(garden(format))
         assert await site.errors() == [("location_data", name)]
         (site.tools.site / name).write_bytes(garden(format, is_located=False))
@@ -95,21 +97,31 @@ async def test_a_located_photo_blocks_under_any_name(site, format):
         (site.tools.site / name).unlink()
 
 
-@pytest.mark.parametrize(
-    ("path", "text", "line_break"),
-    [
-        ("logo.svg", '<svg xmlns="http://www.w3.org/2000/svg"><image href="{}"/></svg>', "&#10;"),
-        ("logo.svg", '<svg xmlns="http://www.w3.org/2000/svg"><image href="{}"/></svg>', "\r\n\t"),
-        ("about.html", '<img alt srcset="{} 1200w">', ""),
-        ("a.css", "p{{background:url({})}}", ""),
-    ],
-)
-async def test_a_located_photo_blocks_inside_a_data_url(site, path, text, line_break):
+def data_url(picture, line_break="", kind="image/webp"):
+    return f"data:{kind};base64," + base64.encodebytes(picture).decode().strip().replace("\n", line_break)
+
+
+def svg(url):
+    return f'<svg xmlns="http://www.w3.org/2000/svg"><image href="{url}"/></svg>'
+
+
+async def test_a_located_photo_blocks_inside_a_data_url(site):
     site.page()
     for is_located in True, False:
-        encoded = base64.encodebytes(garden(is_located=is_located)).decode().strip().replace("\n", line_break)
-        site.write(path, text.format(f"data:image/jpeg;base64,{encoded}"))
-        assert await site.errors() == [("location_data", path)] * is_located
+        picture = garden("WEBP", is_located)  # It keeps its Exif at the end, so all of it must be read.
+        picture += b"\0" * (-len(picture) % 3)  # Then no padding shows where the base64 ends.
+        for path, text in (
+            *(("a.svg", svg(data_url(picture, end))) for end in ("&#10;", "&#xA;", " ", "\r\n\t")),
+            ("a.html", f'<img alt srcset="{data_url(picture)} 1200w">'),
+            ("a.html", f"<img src={data_url(picture, kind='application/octet-stream')} class=a alt>"),
+            ("a.css", f"p{{background:url({quote(data_url(picture, kind='image/webp;name=a'), ':;,=')})}}"),
+            ("a.css", f"p{{background:url({data_url(svg(data_url(picture)).encode(), kind='image/svg+xml')})}}"),
+            ("a.json", json.dumps(data_url(picture, "\n")).replace("/", "\\/")),
+            ("a.md", "[a]: " + data_url(picture, "\n") + "\n\nHello"),
+        ):
+            site.write(path, text)
+            assert await site.errors() == [("location_data", path)] * is_located, text[:80]
+            (site.tools.site / path).unlink()
 
 
 async def test_a_site_with_no_home_page_blocks(site):
@@ -236,3 +248,10 @@ async def test_weight_is_judged_by_what_a_page_loads(site):
     assert await site.findings() == [("oversized", "index.html")]
     assert [f"{number}.png" in site.fix() for number in range(4)] == [True, True, True, False]
     assert "site_update_pages with adopt" in site.fix()
+
+
+async def test_a_heavy_picture_that_cannot_be_adopted_for_its_name_gets_another_fix(site):
+    site.picture("shop.png?w=800", "PNG", (800, 800))
+    site.page("<img alt src=shop.png%3Fw=800>")
+    assert await site.findings() == [("oversized", "index.html")]
+    assert "site_add_media" in site.fix()

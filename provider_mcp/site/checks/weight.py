@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from provider_mcp.core.text import listed, megabytes
 from provider_mcp.media.plan import VIDEO_BYTES
+from provider_mcp.site import formats
 from provider_mcp.site.findings import Problem
 from provider_mcp.site.reading.document import Use
 from provider_mcp.site.survey import Survey
@@ -24,9 +25,12 @@ def check(survey: Survey) -> Iterator[Problem]:
     loads = _loads(survey, heavy.keys() - clips) if len(heavy) > len(clips) else {}
     weights = {source: sum(sizes[path] for path in paths) for source, paths in loads.items()}
     if sources := sorted((each for each in loads if weights[each] > PAGE_BYTES), key=lambda each: -weights[each]):
-        names = listed([path[1:] for path in sorted(loads[sources[0]], key=lambda path: (-sizes[path], path))], 3)
+        heaviest = sorted(loads[sources[0]], key=lambda path: (-sizes[path], path))
+        names = listed([path[1:] for path in heaviest], 3)
         is_page, total = sources[0] in survey.reach.pages, megabytes(weights[sources[0]])
-        remedy = "Call site_update_pages with adopt: true." if is_page and survey.site.parts == layout.site else _ADD
+        is_named_as_media = survey.site.extensions[heaviest[0]] in formats.MEDIA
+        can_adopt = is_page and is_named_as_media and survey.site.parts == layout.site
+        remedy = "Call site_update_pages with adopt: true." if can_adopt else _ADD
         fix = f"It {'loads' if is_page else 'names'} {total} of heavy pictures: {names}. {remedy}"
         yield survey.problem("oversized", sources, fix)
 
