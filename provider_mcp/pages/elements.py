@@ -35,6 +35,7 @@ class PageElement:
     earlier: list[Markup]
     alts: set[str]
     superseded: list[Tag] = field(default_factory=list)  # Other sources that would hide the item of a new address.
+    is_forgotten: bool = False  # It showed an item of which nothing is known any more.
 
 
 class Wanted(NamedTuple):
@@ -90,8 +91,7 @@ def _element(finder: Finder, tag: Tag) -> tuple[PageElement, Wanted] | None:
         found.earlier.append(Markup(Element(tag.name), {}))
         others = (each for each in sources if each not in (*found.sources.values(), *found.superseded))
         found.superseded += [each for each in others if _is_needless(finder, each, item)]
-        if any(_is_forgotten(finder, each) for each in (tag, *sources)):
-            found.earlier.append(_size_of(tag))
+        found.is_forgotten = any(_is_forgotten(finder, each) for each in (tag, *sources))
     elif use and not use.item.is_removed:
         item, stem, sizes = use.item, use.stem, None
     else:
@@ -114,11 +114,6 @@ def _is_forgotten(finder: Finder, tag: Tag) -> bool:
     """Whether it names only files that are gone from the assets folder, and that no item has had."""
     urls = candidates(tag.get("srcset") or tag.get("src") or "")
     return bool(urls) and all(finder.is_lost(url) and not finder.use(url) for url, _ in urls)
-
-
-def _size_of(tag: Tag) -> Markup:
-    """Stands in for the markup of a forgotten item, whose size would distort the new picture."""
-    return Markup(Element(tag.name, {name: tag.get(name) for name in ("width", "height")}), {})
 
 
 def _is_code(tag: Tag) -> bool:
@@ -192,7 +187,8 @@ def _named_by(markup: Markup, without_src: bool) -> list[tuple[str, str, list[st
 
 def _merge(page: Page, found: PageElement, new: Markup) -> list[Edit]:
     tag = found.tag
-    edits = merged(page, tag, new.main.attributes, [old.main.attributes for old in found.earlier], found.alts)
+    written = [old.main.attributes for old in found.earlier]
+    edits = merged(page, tag, new.main.attributes, written, found.alts, has_old_shape=found.is_forgotten)
     unwanted = [source for slot, source in found.sources.items() if slot not in new.sources]
     edits += (remove(page, source.whole) for source in (*unwanted, *found.superseded))
     added: list[Element] = []

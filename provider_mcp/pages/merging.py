@@ -23,8 +23,18 @@ def is_written(tag: Tag, name: str, earlier: Sequence[Attributes]) -> bool:
     return not is_code and any(as_text(old.get(name)) == tag.get(name) for old in earlier)
 
 
-def merged(page: Page, tag: Tag, new: Attributes, earlier: Sequence[Attributes], alts: Collection[str]) -> list[Edit]:
-    """`earlier` holds what may have been written into this tag, and `alts` every alt that the item has had."""
+def merged(
+    page: Page,
+    tag: Tag,
+    new: Attributes,
+    earlier: Sequence[Attributes],
+    alts: Collection[str],
+    has_old_shape: bool = False,
+) -> list[Edit]:
+    """`earlier` holds what may have been written into this tag, and `alts` every alt that the item has had.
+
+    `has_old_shape` says that the tag's size is that of another picture, though `earlier` does not show it.
+    """
 
     def is_ours(name: str) -> bool:
         return is_written(tag, name, earlier) or (name in WORDS and tag.get(name) in alts)
@@ -39,7 +49,8 @@ def merged(page: Page, tag: Tag, new: Attributes, earlier: Sequence[Attributes],
     if not all(map(is_ours, _SIZE)):
         values = {name: value for name, value in values.items() if name not in _SIZE}
         if shape := _shape(new):
-            values |= in_proportion(tag, shape, filter(None, map(_shape, earlier)), may_add={} in earlier)
+            sizes = [{name: tag.get(name) for name in _SIZE}] if has_old_shape else earlier
+            values |= in_proportion(tag, shape, filter(None, map(_shape, sizes)), may_add={} in earlier)
     order = [*names, *URLS]
     in_order = dict(sorted(values.items(), key=lambda pair: order.index(pair[0])))
     return set_attributes(page, tag, in_order) + _style(page, tag, _style_of(new), [*map(_style_of, earlier)])

@@ -29,7 +29,7 @@ _PRIVATE_NAME = re.compile(
     re.I,
 )
 # Hidden folders hold caches and tools, except the two in which site builders keep a theme.
-_NOT_A_SOURCE = re.compile(r".*/(\.(?!(vitepress|vuepress)\Z)[^/]*|\.vitepress/cache)\Z")
+_NOT_A_SOURCE = re.compile(r".*/(\.(?!(vitepress|vuepress)\Z)[^/]*|\.(vitepress|vuepress)/(cache|dist))\Z")
 _SHRINK = "Move out what is not published, or add it to exclude in neural-labs.toml."
 
 

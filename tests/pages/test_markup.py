@@ -101,12 +101,14 @@ def test_a_new_address_also_replaces_sources_that_were_edited_or_whose_item_is_f
     ],
 )
 def test_the_size_of_a_forgotten_item_does_not_distort_the_next_one(first, text):
-    assert attributes(first(text.format(" width=480 height=480")), "img") == attributes(first(text.format("")), "img")
+    for size, wanted in (" width=120 height=120", ("120", "60")), (" width=100%", ("100%", None)):
+        (img,) = attributes(first(text.format(size)), "img")
+        assert (img["width"], img.get("height")) == wanted
 
 
 @pytest.mark.parametrize(
     ("folder", "is_source"),
-    [("docs/.vitepress/theme", True), (".vuepress", True), (".vitepress/cache", False), (".vscode", False)],
+    [("docs/.vitepress/theme", True), (".vuepress", True), (".vitepress/dist", False), (".vscode", False)],
 )
 def test_of_hidden_folders_only_a_builders_theme_is_updated(first, folder, is_source):
     first.build()
