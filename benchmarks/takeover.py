@@ -156,6 +156,8 @@ async def _try(browser: Browser, sites: Path, name: str, scratch: Path) -> Trial
     source, folder = sites / name, scratch / name.replace("/", "+")
     folder.mkdir(parents=True, exist_ok=True)
     before = await _kept(folder / "before.pickle", lambda: _visits(browser, source))
+    if not before[0].picture_bytes:
+        raise SystemExit(f"The home page of {name} loads no picture. docs/takeover.md names the commits to check out.")
 
     async def with_jampack() -> Outcome:
         _copy_home_page(source, before, site := folder / "jampack")
