@@ -1,7 +1,6 @@
 """What must not be published: a leak, a blank site or a stand-in. And warnings only where there is something to do."""
 
 import base64
-import io
 import json
 import shutil
 from urllib.parse import quote
@@ -11,6 +10,7 @@ from PIL import ExifTags, Image
 
 from tests.support.clients import SLUG
 from tests.support.copies import photo
+from tests.support.pictures import saved
 
 BROKEN = [("broken_reference", "index.html")]
 
@@ -79,11 +79,10 @@ async def test_a_star_in_exclude_stops_at_a_slash_as_it_does_for_rsync(site):
 
 
 def garden(format="JPEG", is_located=True):
-    exif, output = Image.Exif(), io.BytesIO()
+    exif = Image.Exif()
     if is_located:
         exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (51.0, 30.0, 1.0), 3: "W", 4: (0.0, 7.0, 2.0)}
-    photo(1, (900, 600)).save(output, format, exif=exif, quality=95)
-    return output.getvalue()
+    return saved(photo(1, (900, 600)), format, exif=exif, quality=95)
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
@@ -91,9 +90,9 @@ async def test_a_located_photo_blocks_under_any_name(site, format):
     site.page()
     for name in "a.jpg_original", "a.jpg.bak", "a.jpg~", "a.jpg?w=800", "a.old", "a", "a.txt", "a.m4a", "photo.php":
         (site.tools.site / name).write_bytes(garden(format))
-        assert await site.errors() == [("location_data", name)]
+        assert await site.findings() == [("location_data", name)]
         (site.tools.site / name).write_bytes(garden(format, is_located=False))
-        assert await site.errors() == []
+        assert await site.findings() == []
         (site.tools.site / name).unlink()
 
 
