@@ -1,4 +1,4 @@
-"""Photos and logos as they really come, through site_add_media."""
+"""Photos as they really come, through site_add_media."""
 
 import io
 import os
@@ -7,32 +7,29 @@ import struct
 from itertools import product
 from xml.etree import ElementTree
 
-import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageDraw, ImageOps, PngImagePlugin
+from PIL import Image, ImageOps, PngImagePlugin
 
-from benchmarks.photos import STOCK
 from provider_mcp.core.errors import Refusal
 from provider_mcp.demo.simulator import pexels
-from provider_mcp.media import encode, photo, plan
+from provider_mcp.media import plan
 from provider_mcp.media.cut import Cut
 from provider_mcp.media.decode import Picture
-from tests.support.pictures import BLUE, RED, added, colour, display_p3, halves, needs_stock, outcome, saved
+from tests.support.pictures import (
+    BLUE,
+    RED,
+    added,
+    colour,
+    cut,
+    display_p3,
+    grainy,
+    halves,
+    outcome,
+    saved,
+)
 
 KINDS = "JPEG", "PNG", "WEBP", "AVIF", "HEIF"
-
-
-def grainy(size, seed=0):
-    """`halves`, with enough colours to be a photo in any format."""
-    noise = np.random.default_rng(seed).integers(-7, 8, (size[1], size[0], 3))
-    return Image.fromarray((np.asarray(halves(size)) + noise).astype(np.uint8))
-
-
-def cut(body, xmp=b"", **arguments):
-    outputs = [io.BytesIO() for _ in range(plan.MOST_FILES)]
-    files = photo.cut(io.BytesIO(body), outputs, Cut(**arguments), xmp).files
-    return {file: output.getvalue() for file, output in zip(files, outputs, strict=False)}
 
 
 @pytest.mark.parametrize(
@@ -276,107 +273,6 @@ def test_colours_come_out_as_srgb(case):
         image = Image.open(io.BytesIO(made))
         assert (image.mode, colour(image, 0.1, 0.5, within=5)) == ("RGB", expected)
         assert not image.info.get("icc_profile")
-
-
-def logo(background):
-    """Thin red lettering on blue, which colour at half the size would smear."""
-    image = Image.new("RGBA", (600, 200), background)
-    draw = ImageDraw.Draw(image)
-    draw.rounded_rectangle((20, 20, 400, 180), 30, fill=BLUE)
-    draw.text((40, 70), "Corner Bakery, since 1921", fill=RED, font_size=26)
-    draw.text((420, 70), "Bread", fill="white", font_size=50)
-    return image
-
-
-@pytest.mark.parametrize("background", [(0, 255, 0, 0), (250, 240, 200, 255)])
-async def test_a_logo_stays_crisp_and_transparent(tools, background):
-    source = logo(background)
-    result, files = await added(tools, saved(source, "PNG"))
-    assert "object-position" not in result["html"]
-    for ending, most in ("-600.avif", 24), ("-600.webp", 0):
-        for page in "white", "black":
-            was, now = (
-                np.asarray(Image.alpha_composite(Image.new("RGBA", source.size, page), each.convert("RGBA")), int)
-                for each in (source, files[ending])
-            )
-            assert np.abs(was - now).max() <= most
-    assert {image.convert("RGBA").getpixel((2, 2))[3] for image in files.values()} == {background[3]}
-
-
-@pytest.mark.parametrize("options", [{"quality": 92, "subsampling": 0}, {"quality": 80}])
-def test_small_red_text_in_a_jpeg_stays_sharp(options):
-    source = Image.new("RGB", (400, 200))
-    for top in range(10, 190, 24):
-        ImageDraw.Draw(source).text((10, top), "Soup of the day, with bread and butter: 4.50", fill="red", font_size=14)
-    body = saved(source, **options)
-    for made in cut(body).values():
-        was, now = (np.asarray(Image.open(io.BytesIO(each)), int) for each in (body, made))
-        assert np.abs(was - now).max() <= 24
-
-
-@needs_stock
-def test_no_real_photo_is_taken_for_lettering():
-    for path in STOCK.glob("*.jpg"):
-        with path.open("rb") as file:
-            assert not encode.is_coloured_lettering(Picture(file).decode(scale=0.2)), path.name
-
-
-async def test_what_is_transparent_is_not_published(tools):
-    source = grainy((400, 200)).convert("RGBA")
-    source.paste((0, 255, 0, 0), (200, 0, 400, 200))
-    _, files = await added(tools, saved(source, "PNG"))
-    for image in files.values():
-        _, green, _, alpha = image.getpixel((300, 100))
-        assert (alpha, colour(image, 0.1, 0.5)) == (0, (*RED, 255))
-        assert green < 50
-
-
-async def test_a_logo_is_shared_whole_on_white(tools):
-    badge = Image.new("RGBA", (500, 500))
-    ImageDraw.Draw(badge).ellipse((0, 0, 499, 499), fill=RED)
-    _, files = await added(tools, saved(badge, "PNG"), role="social")
-    shared = files["-1200.jpg"]
-    assert colour(shared, 0.5, 0.02) == RED == colour(shared, 0.5, 0.98)
-    assert colour(shared, 0.2, 0.5) == (255, 255, 255) == colour(shared, 0.3, 0.02)
-
-
-def wordmark(ground, ink):
-    """Too wide for any crop: a block at each end."""
-    image = Image.new("RGBA", (1000, 200), ground)
-    for left in 20, 880:
-        image.paste(ink, (left, 50, left + 100, 150))
-    return image
-
-
-@pytest.mark.parametrize(("kind", "ground"), [("PNG", (0, 0, 0, 0)), ("PNG", (250, 240, 200)), ("JPEG", (255,) * 3)])
-@pytest.mark.parametrize(
-    ("role", "ending", "size"), [("card", "-1000.avif", (1000, 750)), ("social", "-1200.jpg", (1200, 630))]
-)
-async def test_a_logo_gets_more_ground_where_a_crop_would_cut_it(tools, kind, ground, role, ending, size):
-    source = wordmark(ground, RED)
-    _, files = await added(tools, saved(source if kind == "PNG" else source.convert("RGB"), kind), role=role)
-    made = files[ending].convert("RGBA")
-    assert made.size == size
-    assert colour(made, 0.07, 0.5) == (*RED, 255) == colour(made, 0.93, 0.5)
-    assert colour(made, 0.5, 0.02, within=2) == made.getpixel((size[0] // 2, size[1] // 2))
-
-
-@pytest.mark.parametrize("frame", ["white", (0, 0, 0, 0)])
-async def test_a_framed_photo_is_no_logo(tools, frame):
-    source = ImageOps.expand(grainy((580, 280)).convert("RGBA"), 10, frame)
-    _, files = await added(tools, saved(source, "PNG"), aspect="1:1")
-    assert sorted(files) == ["-300.avif", "-300.webp"]
-
-
-async def test_focus_crops_a_logo_all_the_same(tools):
-    _, files = await added(tools, saved(wordmark("white", RED), "PNG"), aspect="1:1", focus=[0, 0.5])
-    assert sorted(files) == ["-200.avif", "-200.webp"]
-
-
-async def test_a_white_logo_is_shared_on_a_dark_ground(tools):
-    _, files = await added(tools, saved(wordmark((0, 0, 0, 0), "white"), "PNG"), role="social")
-    assert colour(files["-1200.jpg"], 0.07, 0.5) == (255, 255, 255)
-    assert colour(files["-1200.jpg"], 0.5, 0.5) == (32, 32, 32)
 
 
 @pytest.mark.parametrize("role", ["card", "social"])

@@ -3,11 +3,14 @@
 import io
 import struct
 
+import numpy as np
 import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageFilter
 
 from benchmarks.photos import STOCK
+from provider_mcp.media import photo, plan
+from provider_mcp.media.cut import Cut
 from tests.support.clients import SLUG
 
 RED, BLUE = (220, 30, 30), (30, 30, 220)
@@ -79,3 +82,15 @@ async def added(tools, body, name="photo", **item):
     assert result["status"] == "added", result
     files = tools.assets.glob(f"{name}-*")
     return result, {path.name.removeprefix(name): Image.open(io.BytesIO(path.read_bytes())) for path in files}
+
+
+def grainy(size, seed=0):
+    """`halves`, with enough colours to be a photo in any format."""
+    noise = np.random.default_rng(seed).integers(-7, 8, (size[1], size[0], 3))
+    return Image.fromarray((np.asarray(halves(size)) + noise).astype(np.uint8))
+
+
+def cut(body, xmp=b"", **arguments):
+    outputs = [io.BytesIO() for _ in range(plan.MOST_FILES)]
+    files = photo.cut(io.BytesIO(body), outputs, Cut(**arguments), xmp).files
+    return {file: output.getvalue() for file, output in zip(files, outputs, strict=False)}
